@@ -1,0 +1,218 @@
+"""The lab keeps the promises that other tests rely on."""
+
+from __future__ import annotations
+
+import json
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import pika
+import pytest
+import urllib3
+
+from tests.lab import kubelet, tools
+from tests.lab.api import Api, Object
+from tests.lab.broker import VERSIONS, Broker, Request
+from tests.lab.control_plane import ControlPlane
+from tests.lab.errors import LabError
+from tests.lab.operator import Operator
+from tests.lab.ports import free_port, is_listening
+from tests.lab.process import Process, run
+from tests.lab.waiting import wait_for
+
+WIDGETS = {
+    "apiVersion": "apiextensions.k8s.io/v1",
+    "kind": "CustomResourceDefinition",
+    "metadata": {"name": "widgets.lab.steward.test"},
+    "spec": {
+        "group": "lab.steward.test",
+        "scope": "Namespaced",
+        "names": {"kind": "Widget", "plural": "widgets"},
+        "versions": [
+            {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+        ],
+    },
+}
+POD_CONF = """\
+default_user = first
+default_pass = secret
+cluster_formation.peer_discovery_backend = rabbit_peer_discovery_k8s
+cluster_formation.k8s.host = kubernetes.default.svc.cluster.local
+cluster_formation.k8s.address_type = hostname
+listeners.tcp.default = 5672
+"""
+POD_PLUGINS = "[rabbitmq_management,rabbitmq_peer_discovery_k8s,rabbitmq_prometheus,rabbitmq_web_mqtt]."
+
+
+def stateful_set(ns: str, replicas: int, script: str = "sleep 600") -> Object:
+    labels = {"app": "web"}
+    container = {
+        "name": "web",
+        "image": "busybox:stable",
+        "command": ["sh", "-c", script],
+        "volumeMounts": [{"name": "data", "mountPath": "/data"}],
+    }
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    return {
+        "apiVersion": "apps/v1",
+        "kind": "StatefulSet",
+        "metadata": {"name": "web", "namespace": ns},
+        "spec": {
+            "replicas": replicas,
+            "serviceName": "web-pods",
+            "selector": {"matchLabels": labels},
+            "template": {
+                "metadata": {"labels": labels},
+                "spec": {"containers": [container], "terminationGracePeriodSeconds": 1},
+            },
+            "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": claim}],
+        },
+    }
+
+
+def kubectl_as(kubeconfig: Path, *args: str) -> str:
+    connection = [f"--kubeconfig={kubeconfig}", f"--cache-dir={kubeconfig.parent / 'kubectl'}"]
+    return run([tools.program("kubernetes", "kubectl"), *connection, *args])
+
+
+def test_a_time_out_shows_the_log(tmp_path: Path) -> None:
+    process = Process(["sh", "-c", "echo stuck here; sleep 60"], tmp_path / "slow.log")
+    try:
+        process.wait_for(process.log.read_text, 10, "output")
+        with pytest.raises(LabError, match=r"(?s)waiting for nothing.*stuck here"):
+            process.wait_for(lambda: False, 0.05, "nothing")
+    finally:
+        process.stop()
+    assert not process.running
+
+
+def test_children_die_with_a_killed_test_run(tmp_path: Path) -> None:
+    port = free_port()
+    script = f"""
+import os, pathlib, sys
+from tests.lab.ports import is_listening
+from tests.lab.process import Process
+command = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "{port}"]
+Process(command, pathlib.Path(sys.argv[1])).wait_for(lambda: is_listening({port}), 30, "the server")
+os.kill(os.getpid(), 9)
+"""
+    result = subprocess.run([sys.executable, "-c", script, tmp_path / "server.log"], cwd=tools.REPO, check=False)
+    assert result.returncode == -signal.SIGKILL
+    wait_for(lambda: not is_listening(port), 10, "the orphan to end")
+
+
+def test_the_audit_log_tells_writes_from_the_rest(cluster: ControlPlane, ns: str) -> None:
+    mark = cluster.audit.mark()
+    kubectl_as(cluster.kubeconfig, "-n", ns, "create", "configmap", "a")
+    kubectl_as(cluster.kubeconfig, "-n", ns, "create", "configmap", "b", "--dry-run=server")
+    kubectl_as(cluster.kubeconfig, "-n", ns, "delete", "configmap", "a", "--dry-run=server")
+    cluster.api.delete("ConfigMap", "a", ns)
+    seen = [(each.verb, each.name, each.code, each.is_write) for each in cluster.audit.since(mark) if each.resource]
+    assert seen == [("create", "a", 201, True), ("create", "b", 201, False), ("delete", "a", 200, False)]
+    assert cluster.audit.since(cluster.audit.mark()) == []
+
+
+def test_another_user_starts_with_no_rights(cluster: ControlPlane, ns: str) -> None:
+    user = f"{ns}/visitor"
+    mark = cluster.audit.mark()
+    with pytest.raises(LabError, match="Forbidden"):
+        kubectl_as(cluster.kubeconfig_for(user), "-n", ns, "get", "secrets")
+    assert cluster.audit.since(mark, cluster.username(user))[-1].code == 403
+
+
+def test_settle_rolls_pods_and_binds_and_grows_claims(api: Api, ns: str) -> None:
+    api.apply(stateful_set(ns, 3))
+    kubelet.settle(api, ns)
+    api.apply(stateful_set(ns, 3, "sleep 900"))
+    api.patch("PersistentVolumeClaim", "data-web-0", ns, {"spec": {"resources": {"requests": {"storage": "2Gi"}}}})
+    kubelet.settle(api, ns)
+    assert [pod["spec"]["containers"][0]["command"][2] for pod in api.list("Pod", ns)] == ["sleep 900"] * 3
+    sizes = [claim["status"]["capacity"]["storage"] for claim in api.list("PersistentVolumeClaim", ns)]
+    assert sizes == ["2Gi", "1Gi", "1Gi"]
+
+
+def test_controllers_see_the_played_kubelet(api: Api, ns: str) -> None:
+    def ready() -> int:
+        return int(api.require("StatefulSet", "web", ns)["status"].get("readyReplicas", 0))
+
+    api.apply(stateful_set(ns, 2))
+    with kubelet.running(api, ns):
+        wait_for(lambda: ready() == 2, 30, "two ready pods")
+    kubelet.mark_crash_looping(api, "web-0", ns)
+    kubelet.mark_unready(api, "web-1", ns)
+    wait_for(lambda: ready() == 0, 30, "no ready pod")
+
+
+def test_a_new_kind_is_collected_promptly_and_survives_a_restart(cluster: ControlPlane, api: Api, ns: str) -> None:
+    cluster.install_crds(WIDGETS)
+    widget = api.create(
+        {"apiVersion": "lab.steward.test/v1", "kind": "Widget", "metadata": {"name": "w", "namespace": ns}}
+    )
+    owner = {"apiVersion": widget["apiVersion"], "kind": "Widget", "name": "w", "uid": widget["metadata"]["uid"]}
+    metadata = {"name": "child", "namespace": ns, "ownerReferences": [owner]}
+    api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
+    cluster.restart_apiserver()
+    assert api.get("ConfigMap", "child", ns)
+    assert api.delete("Widget", "w", ns)
+    wait_for(lambda: api.get("ConfigMap", "child", ns) is None, 10, "the child to be collected")
+
+
+def test_the_operator_starts_and_stops(cluster: ControlPlane, ns: str, tmp_path: Path) -> None:
+    playbook = tmp_path / "playbook.yml"
+    playbook.write_text("[]")
+    watches = tmp_path / "watches.yaml"
+    watches.write_text(json.dumps([{"group": "apps", "version": "v1", "kind": "DaemonSet", "playbook": str(playbook)}]))
+    command = [str(tools.program(tools.OPERATOR, tools.OPERATOR)), "run", f"--watches-file={watches}"]
+    with Operator(cluster.kubeconfig, command=command, env={"WATCH_NAMESPACE": ns}) as operator:
+        operator.wait_for(lambda: "Starting workers" in operator.output(), 30, "its workers")
+        assert "controller_runtime" in operator.metrics()
+    assert not operator.process.running
+
+
+@pytest.mark.parametrize("version", ["4.2", "3.13", pytest.param("3.8", marks=pytest.mark.full)])
+def test_a_broker_logs_requests_and_resets(shared_broker: Callable[[str], Broker], version: str) -> None:
+    broker = shared_broker(version)
+    assert broker.api("GET", "overview")["rabbitmq_version"].startswith(version)
+    mark = broker.mark()
+    headers = urllib3.make_headers(basic_auth=f"{broker.user}:{broker.password}")
+    urllib3.request("PUT", f"{broker.url}/api/users/guest2", json={"password": "x", "tags": ""}, headers=headers)
+    urllib3.request("GET", f"{broker.url}/api/users", headers=headers)
+    broker.api("PUT", "policies/%2F/p", {"pattern": ".*", "definition": {"max-length": 1}})
+    broker.api("PUT", "vhosts/other", {})
+    assert broker.requests_since(mark) == [Request("PUT", "/api/users/guest2", 201), Request("GET", "/api/users", 200)]
+    broker.reset()
+    assert [user["name"] for user in broker.api("GET", "users")] == [broker.user]
+    assert [vhost["name"] for vhost in broker.api("GET", "vhosts")] == ["/"]
+    assert broker.api("GET", "policies") == []
+    login = pika.PlainCredentials(broker.user, broker.password)
+    pika.Connection(pika.ConnectionParameters("127.0.0.1", broker.amqp_port, credentials=login)).close()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_pod_configuration_boots_on_loopback_only(version: str) -> None:
+    with Broker(version, conf=POD_CONF, enabled_plugins=POD_PLUGINS) as broker:
+        listeners = json.loads(broker.ctl("listeners", "--formatter=json", tool="rabbitmq-diagnostics"))["listeners"]
+        assert {each["interface"] for each in listeners} == {"127.0.0.1"}
+        assert broker.api("GET", "whoami")["name"] == "first"
+
+
+@pytest.mark.full
+def test_a_later_version_boots_older_data(tmp_path: Path) -> None:
+    with Broker("3.13", data_dir=tmp_path) as old:
+        old.api("PUT", "vhosts/kept", {})
+    with Broker("4.2", data_dir=tmp_path) as new:
+        assert new.api("GET", "vhosts/kept")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("version", ["4.2", "3.13"])
+def test_brokers_form_a_cluster(version: str) -> None:
+    with Broker.cluster(version, 3, conf=POD_CONF, enabled_plugins=POD_PLUGINS) as nodes:
+        nodes[2].stop()
+        nodes[0].api("PUT", "users/late", {"password": "x", "tags": ""})
+        nodes[2].start()
+        wait_for(lambda: nodes[2].api("GET", "users/late"), 30, "the restarted node to catch up")

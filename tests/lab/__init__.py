@@ -1,0 +1,1 @@
+"""Real servers for tests, run as plain processes. docs/lab.md is the manual."""

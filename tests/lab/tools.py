@@ -1,0 +1,152 @@
+"""Installs the programs that the lab runs: `python -m tests.lab.tools [NAME ...]`."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from tests.lab.errors import LabError, UnavailableError
+from tests.lab.locks import file_lock
+
+REPO = Path(__file__).resolve().parents[2]
+TOOLS = Path(os.environ.get("STEWARD_TOOLS") or REPO / ".tools").resolve()
+COLLECTIONS = TOOLS / "collections"
+
+CHANNEL = "conda-forge"
+# Each row is a prefix of its own, because the brokers need different releases of Erlang.
+CONDA = {
+    "kubernetes": {
+        "kubernetes-server": "1.34.3",
+        "kubernetes-node": "1.34.3",
+        "kubernetes-client": "1.34.3",
+        "etcd": "3.4.16",
+        "coredns": "1.8.4",
+    },
+    "rabbitmq-4.2": {"rabbitmq-server": "4.2.5", "erlang": "27.3.4"},
+    "rabbitmq-3.13": {"rabbitmq-server": "3.13.7", "erlang": "26.2.5"},
+    "rabbitmq-3.8": {"rabbitmq-server": "3.8.19", "erlang": "24.3.4"},
+}
+
+OPERATOR = "ansible-operator"
+OPERATOR_PACKAGE = "github.com/operator-framework/ansible-operator-plugins/cmd/ansible-operator@v1.42.3"
+# The `go` line of that release's go.mod.
+GO_VERSION = "1.26.3"
+
+NAMES = (*CONDA, OPERATOR)
+
+
+def require(name: str) -> Path:
+    """Return the prefix whose `bin` holds the tool `name`, installing it first if need be."""
+    if name == OPERATOR:
+        _once(TOOLS / "bin" / OPERATOR, OPERATOR_PACKAGE, _build_operator)
+        return TOOLS
+    if name not in CONDA:
+        raise LabError(f"unknown tool {name!r}; choose from {', '.join(NAMES)}")
+    return _conda(name, CONDA[name])
+
+
+def program(name: str, executable: str) -> Path:
+    """Return the path of one executable of the tool `name`."""
+    return require(name) / "bin" / executable
+
+
+def link_collection() -> None:
+    """Show the checkout under the path at which Ansible and Python look for the collection."""
+    link = COLLECTIONS / "ansible_collections" / "steward" / "operators"
+    if link.is_symlink() and link.resolve() == REPO:
+        return
+    link.parent.mkdir(parents=True, exist_ok=True)
+    fresh = link.with_name(f".operators-{os.getpid()}")
+    fresh.symlink_to(REPO)
+    fresh.replace(link)
+
+
+def _once(target: Path, recipe: str, build: Callable[[Path], None]) -> None:
+    """Build `target` unless a stamp, which is written last, says that this recipe has been finished."""
+    stamp = target.with_name(f".{target.name}.stamp")
+    # Conda packages hold their own prefix, so a folder that has moved is installed again.
+    wanted = f"{target}\n{recipe}\n"
+
+    def finished() -> bool:
+        try:
+            return target.exists() and stamp.read_text() == wanted
+        except FileNotFoundError:
+            return False
+
+    if finished():
+        return
+    with file_lock(target.with_name(f".{target.name}.lock"), f"another install of {target.name}"):
+        if finished():
+            return
+        stamp.unlink(missing_ok=True)
+        print(f"Installing {target.name}: {recipe}", file=sys.stderr, flush=True)
+        build(target)
+        stamp.write_text(wanted)
+
+
+def _conda(name: str, packages: dict[str, str]) -> Path:
+    specs = [f"{package}=={version}" for package, version in packages.items()]
+    prefix = TOOLS / "conda" / name
+    _once(prefix, " ".join(specs), lambda target: asyncio.run(_install_packages(specs, target)))
+    return prefix
+
+
+async def _install_packages(specs: list[str], prefix: Path) -> None:
+    # Imported late: it is slow to load, and a finished install does not need it.
+    import rattler
+
+    shutil.rmtree(prefix, ignore_errors=True)
+    try:
+        records = await rattler.solve([CHANNEL], specs, virtual_packages=rattler.VirtualPackage.detect())
+        await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
+    except Exception as error:  # rattler's exceptions share no base class.
+        raise UnavailableError(f"cannot install {' '.join(specs)} from {CHANNEL}: {error}") from error
+
+
+def _build_operator(target: Path) -> None:
+    env = {**os.environ, "GOBIN": str(target.parent), "CGO_ENABLED": "0", "GOTOOLCHAIN": "local"}
+    go = shutil.which("go")
+    if go is None or _go_version(go, env) < _numbers(GO_VERSION):
+        go = str(_conda("go", {"go-nocgo": GO_VERSION}) / "bin" / "go")
+        env.pop("GOROOT", None)
+    target.unlink(missing_ok=True)
+    print("The first build takes several minutes.", file=sys.stderr, flush=True)
+    result = subprocess.run(
+        [go, "install", OPERATOR_PACKAGE], env=env, cwd=target.parent, capture_output=True, text=True, check=False
+    )
+    if result.returncode:
+        raise UnavailableError(f"cannot build {OPERATOR_PACKAGE}:\n{result.stderr[-2000:]}")
+
+
+def _go_version(go: str, env: dict[str, str]) -> tuple[int, ...]:
+    return _numbers(subprocess.run([go, "version"], env=env, capture_output=True, text=True, check=False).stdout)
+
+
+def _numbers(text: str) -> tuple[int, ...]:
+    found = re.search(r"\d+(\.\d+)+", text)
+    return tuple(int(part) for part in found[0].split(".")) if found else ()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tests.lab.tools", description=f"Install tools into {TOOLS}.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)} (default: all)")
+    names = parser.parse_args().names or NAMES
+    try:
+        link_collection()
+        for name in names:
+            require(name)
+    except (LabError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
