@@ -16,6 +16,7 @@ from tests.lab.api import Api
 from tests.lab.broker import Broker
 from tests.lab.control_plane import ControlPlane
 from tests.lab.errors import UnavailableError
+from tests.lab.node import NodeCluster, unavailable_reason
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -96,6 +97,27 @@ def ns(api: Api, request: pytest.FixtureRequest) -> Iterator[str]:
     yield name
     # No later operator or playbook may find this test's resources. The namespace itself is slow to delete.
     api.remove_custom_resources(name)
+
+
+@pytest.fixture(scope="session")
+def node_cluster() -> Iterator[NodeCluster]:
+    """The node tier, with the collection's CRDs installed. It is a different cluster from `cluster`."""
+    reason = unavailable_reason()
+    if reason:
+        pytest.skip(f"node tier: {reason}")
+    with _skipping("node tier"):
+        tools.require("kubernetes")
+    with NodeCluster(_crds()) as node:
+        yield node
+
+
+@pytest.fixture
+def node_ns(node_cluster: NodeCluster, request: pytest.FixtureRequest) -> Iterator[str]:
+    """A fresh namespace on the node tier, deleted afterwards so that its pods stop."""
+    name = node_cluster.api.namespace(request.node.name.removeprefix("test_"))
+    yield name
+    node_cluster.api.remove_custom_resources(name)
+    node_cluster.api.delete("Namespace", name)
 
 
 @pytest.fixture(scope="session")

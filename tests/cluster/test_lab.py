@@ -6,7 +6,7 @@ import json
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pika
@@ -18,6 +18,7 @@ from tests.lab.api import Api, Object
 from tests.lab.broker import VERSIONS, Broker, Request
 from tests.lab.control_plane import ControlPlane
 from tests.lab.errors import LabError
+from tests.lab.node import NodeCluster
 from tests.lab.operator import Operator
 from tests.lab.ports import free_port, is_listening
 from tests.lab.process import Process, run
@@ -196,7 +197,11 @@ def test_a_broker_logs_requests_and_resets(shared_broker: Callable[[str], Broker
 def test_a_pod_configuration_boots_on_loopback_only(version: str) -> None:
     with Broker(version, conf=POD_CONF, enabled_plugins=POD_PLUGINS) as broker:
         listeners = json.loads(broker.ctl("listeners", "--formatter=json", tool="rabbitmq-diagnostics"))["listeners"]
-        assert {each["interface"] for each in listeners} == {"127.0.0.1"}
+        # The kernel is asked for the addresses, because 3.8 reports some as [::] whatever they are.
+        ports = {f"{each['port']:04X}" for each in listeners}
+        rows = [row.split() for table in Path("/proc/net").glob("tcp*") for row in table.read_text().splitlines()]
+        bound = {row[1] for row in rows if row[3] == "0A" and row[1][-4:] in ports}
+        assert bound == {f"0100007F:{port}" for port in ports}
         assert broker.api("GET", "whoami")["name"] == "first"
 
 
@@ -216,3 +221,65 @@ def test_brokers_form_a_cluster(version: str) -> None:
         nodes[0].api("PUT", "users/late", {"password": "x", "tags": ""})
         nodes[2].start()
         wait_for(lambda: nodes[2].api("GET", "users/late"), 30, "the restarted node to catch up")
+
+
+@pytest.fixture(scope="module")
+def web(node_cluster: NodeCluster) -> Iterator[str]:
+    """The namespace of a real pod that serves a file from its claim, behind a plain and a headless Service."""
+    api = node_cluster.api
+    ns = api.namespace("web")
+    for name, address in (("web", ""), ("web-pods", "None")):
+        spec = {"selector": {"app": "web"}, "ports": [{"port": 8080}], "clusterIP": address}
+        api.create({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name, "namespace": ns}, "spec": spec})
+    api.create(stateful_set(ns, 1, "echo started | tee -a /data/index.html; exec httpd -f -p 8080 -h /data"))
+    node_cluster.wait_for_pod("web-0", ns)
+    yield ns
+    api.delete("Namespace", ns)
+
+
+def fetch(port: int) -> str | None:
+    try:
+        return urllib3.request("GET", f"http://127.0.0.1:{port}/", retries=False, timeout=5).data.decode()
+    except urllib3.exceptions.HTTPError:
+        return None
+
+
+def test_a_real_pod_has_logs_and_exec(node_cluster: NodeCluster, web: str) -> None:
+    assert node_cluster.kubectl("-n", web, "logs", "web-0") == "started\n"
+    assert node_cluster.kubectl("-n", web, "exec", "web-0", "--", "hostname") == "web-0\n"
+
+
+def test_a_service_is_reachable_and_named(node_cluster: NodeCluster, web: str) -> None:
+    address = node_cluster.api.require("Service", "web", web)["spec"]["clusterIP"]
+    with node_cluster.forward(address, 8080) as port:
+        assert wait_for(lambda: fetch(port), 30, "the Service").startswith("started")
+    assert node_cluster.run("getent", "hosts", f"web.{web}").split()[0] == address
+    name = f"web-0.web-pods.{web}.svc.cluster.local"
+    answer = node_cluster.kubectl("-n", web, "exec", "web-0", "--", "nslookup", "-type=a", name)
+    assert node_cluster.api.require("Pod", "web-0", web)["status"]["podIP"] in answer
+
+
+def test_port_forward_works_and_is_no_write(node_cluster: NodeCluster, web: str, tmp_path: Path) -> None:
+    port, mark = free_port(), node_cluster.audit.mark()
+    kubectl = [str(tools.program("kubernetes", "kubectl")), f"--kubeconfig={node_cluster.kubeconfig}"]
+    command = [*kubectl, f"--cache-dir={tmp_path}", "-n", web, "port-forward", "web-0", f"{port}:8080"]
+    forwarder = Process(command, tmp_path / "port-forward.log")
+    try:
+        assert forwarder.wait_for(lambda: fetch(port), 30, "an answer").startswith("started")
+        records = node_cluster.audit.since(mark)
+    finally:
+        forwarder.stop()
+    assert "portforward" in {record.subresource for record in records}
+    assert not any(record.is_write for record in records)
+
+
+def test_a_claim_outlives_its_pod(node_cluster: NodeCluster, web: str) -> None:
+    assert node_cluster.api.require("PersistentVolumeClaim", "data-web-0", web)["status"]["phase"] == "Bound"
+    node_cluster.kubectl("-n", web, "delete", "pod", "web-0")
+    node_cluster.wait_for_pod("web-0", web)
+    assert node_cluster.kubectl("-n", web, "exec", "web-0", "--", "cat", "/data/index.html") == "started\n" * 2
+
+
+def test_the_node_has_no_way_out(node_cluster: NodeCluster) -> None:
+    links = json.loads(node_cluster.run("ip", "-json", "link"))
+    assert {link["ifname"] for link in links if "UP" in link["flags"] and "master" not in link} == {"lo", "lab0"}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import json
-import os
 import secrets
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -15,7 +14,7 @@ from tests.lab.api import Api, ApiError, Object, UnreachableError
 from tests.lab.errors import LabError
 from tests.lab.lifetime import Managed
 from tests.lab.ports import LOOPBACK, free_port
-from tests.lab.process import Process, run, scratch
+from tests.lab.process import SYSTEM_PATH, Process, run, scratch
 
 USER = "steward"
 SERVICE_RANGE = "10.96.0.0/12"
@@ -121,11 +120,10 @@ class ControlPlane(Managed):
         # Loopback is not a valid endpoint of the Service "kubernetes", so that Service gets none.
         return [f"--bind-address={LOOPBACK}", f"--advertise-address={LOOPBACK}", "--endpoint-reconciler-type=none"]
 
-    def _spawn(self, program: str | Path, *flags: str) -> Process:
-        name = Path(program).name
+    def _spawn(self, name: str, *flags: str) -> Process:
         # A bare environment keeps proxies and ETCD_* settings of the user's shell away.
-        env = {"PATH": os.pathsep.join([str(self._bin), "/usr/sbin", "/usr/bin", "/sbin", "/bin"])}
-        self._processes[name] = Process([*self.command_prefix, program, *flags], self.log(name), env=env)
+        env = {"PATH": f"{self._bin}:{SYSTEM_PATH}"}
+        self._processes[name] = Process([*self.command_prefix, name, *flags], self.log(name), env=env)
         return self._processes[name]
 
     def _kill_all(self) -> None:

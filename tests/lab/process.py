@@ -19,6 +19,8 @@ from tests.lab.waiting import tail, wait_for
 T = TypeVar("T")
 Command = Sequence[str | Path]
 
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+
 
 class Guard:
     """Runs a shell script if this process dies before calling `dismiss`.

@@ -45,7 +45,7 @@ NAMES = (*CONDA, OPERATOR)
 def require(name: str) -> Path:
     """Return the prefix whose `bin` holds the tool `name`, installing it first if need be."""
     if name == OPERATOR:
-        _once(TOOLS / "bin" / OPERATOR, OPERATOR_PACKAGE, _build_operator)
+        build_once(TOOLS / "bin" / OPERATOR, OPERATOR_PACKAGE, _build_operator)
         return TOOLS
     if name not in CONDA:
         raise LabError(f"unknown tool {name!r}; choose from {', '.join(NAMES)}")
@@ -68,7 +68,7 @@ def link_collection() -> None:
     fresh.replace(link)
 
 
-def _once(target: Path, recipe: str, build: Callable[[Path], None]) -> None:
+def build_once(target: Path, recipe: str, build: Callable[[Path], None]) -> None:
     """Build `target` unless a stamp, which is written last, says that this recipe has been finished."""
     stamp = target.with_name(f".{target.name}.stamp")
     # Conda packages hold their own prefix, so a folder that has moved is installed again.
@@ -94,7 +94,7 @@ def _once(target: Path, recipe: str, build: Callable[[Path], None]) -> None:
 def _conda(name: str, packages: dict[str, str]) -> Path:
     specs = [f"{package}=={version}" for package, version in packages.items()]
     prefix = TOOLS / "conda" / name
-    _once(prefix, " ".join(specs), lambda target: asyncio.run(_install_packages(specs, target)))
+    build_once(prefix, " ".join(specs), lambda target: asyncio.run(_install_packages(specs, target)))
     return prefix
 
 
