@@ -1,0 +1,53 @@
+# All that these targets install goes into $(TOOLS). Only `run` uses your kubeconfig.
+TOOLS ?= $(or $(STEWARD_TOOLS),$(CURDIR)/.tools)
+PYTHON ?= python3
+VENV := $(TOOLS)/venv
+INSTALLED := $(VENV)/.installed
+
+export STEWARD_TOOLS := $(TOOLS)
+export PATH := $(VENV)/bin:$(TOOLS)/bin:$(PATH)
+export ANSIBLE_COLLECTIONS_PATH := $(TOOLS)/collections
+
+.PHONY: help demo setup test test-full lint sanity run clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
+
+demo: $(INSTALLED) ## Reconcile the samples in a throw-away cluster, with a real broker
+	@"$(VENV)/bin/python" -m tests.lab.tools kubernetes rabbitmq-4.2
+	@"$(VENV)/bin/python" -m tests.demo
+
+setup: $(INSTALLED) ## Install all that test and run need, which then work offline
+	"$(VENV)/bin/python" -m tests.lab.tools
+	"$(VENV)/bin/python" -m tests.sanity.run --prime-venvs
+
+test: lint sanity ## Lint, types and every tier of tests that this machine allows; ARGS go to pytest
+	"$(VENV)/bin/python" -m pytest $(ARGS)
+
+test-full: lint sanity ## The same with the long sweeps
+	"$(VENV)/bin/python" -m pytest --full $(ARGS)
+
+lint: setup ## ruff, mypy, import-linter and ansible-lint
+	"$(VENV)/bin/ruff" check
+	"$(VENV)/bin/ruff" format --check
+	"$(VENV)/bin/mypy"
+	"$(VENV)/bin/lint-imports"
+	"$(VENV)/bin/ansible-lint"
+
+sanity: setup ## ansible-test sanity
+	"$(VENV)/bin/python" -m tests.sanity.run
+
+run: $(INSTALLED) ## The operator, in the foreground, against $KUBECONFIG; ARGS go to ansible-operator
+	@"$(VENV)/bin/python" -m tests.lab.tools ansible-operator
+	ANSIBLE_GATHERING=explicit VIRTUAL_ENV="$(VENV)" exec "$(TOOLS)/bin/ansible-operator" run \
+		--watches-file=watches.yaml --max-concurrent-reconciles=2 --ansible-verbosity=0 \
+		--metrics-bind-address=127.0.0.1:8443 --health-probe-bind-address=127.0.0.1:6789 $(ARGS)
+
+clean: ## Remove the tools
+	rm -rf "$(TOOLS)/venv" "$(TOOLS)/conda" "$(TOOLS)/bin" "$(TOOLS)/collections"
+
+$(INSTALLED): requirements.txt requirements-dev.txt constraints.txt wrapper/pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 $(MAKECMDGOALS)")'
+	test -x "$(VENV)/bin/pip" || $(PYTHON) -m venv --clear "$(VENV)"
+	"$(VENV)/bin/python" -m pip install --quiet --no-compile -r requirements-dev.txt -c constraints.txt -e wrapper
+	@touch "$@"
