@@ -1,0 +1,109 @@
+"""The record of what a pass did, which feeds `changed`, the diff and the event alike."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from .._kube import libraries, objects
+from .._kube.objects import Json
+from . import names
+from .redaction import Redactor
+
+
+@dataclass(frozen=True)
+class Change:
+    """`before` is empty for what was created, `after` for what was deleted."""
+
+    kind: str
+    name: str
+    before: Json = field(repr=False)
+    after: Json = field(repr=False)
+    namespace: str | None = None
+    #: The inputs whose change restarts pods.
+    restarts: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, before: Json | None, after: Json | None, restarts: tuple[str, ...] = ()) -> Change:
+        obj = after or before or {}
+        namespace = obj["metadata"].get("namespace")
+        return cls(obj["kind"], objects.name(obj), before or {}, after or {}, namespace, restarts)
+
+    @property
+    def outcome(self) -> str:
+        if not self.after:
+            return "deleted"
+        return "configured" if self.before else "created"
+
+    def __str__(self) -> str:
+        why = f" (pods restart for: {', '.join(self.restarts)})" if self.restarts else ""
+        return f"{self.kind} {self.name} {self.outcome}{why}"
+
+    def summary(self) -> Json:
+        where = objects.given(namespace=self.namespace, restarts=list(self.restarts))
+        return {"kind": self.kind, "name": self.name, "outcome": self.outcome, **where}
+
+    def diff(self, redactor: Redactor) -> Json:
+        before, after = redactor.pair(_for_reading(self.before), _for_reading(self.after))
+        header = f"{self.kind} {self.namespace + '/' if self.namespace else ''}{self.name}"
+        return {"before_header": header, "after_header": header, "before": _yaml(before), "after": _yaml(after)}
+
+
+class Changes:
+    """Several writes to one object count as one change."""
+
+    def __init__(self) -> None:
+        self._all: list[Change] = []
+        self._latest: dict[tuple[str, str | None, str], int] = {}
+
+    def add(self, change: Change) -> None:
+        key = (change.kind, change.namespace, change.name)
+        index = self._latest.get(key)
+        if index is None or "deleted" in (change.outcome, self._all[index].outcome):
+            self._latest[key] = len(self._all)
+            self._all.append(change)
+        else:
+            first = self._all[index]
+            self._all[index] = dataclasses.replace(
+                first, after=change.after, restarts=first.restarts or change.restarts
+            )
+
+    def extend(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            self.add(change)
+
+    def __iter__(self) -> Iterator[Change]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    def result(self, redactor: Redactor, *, diff: bool) -> Json:
+        """The keys that every module which changes things returns."""
+        result: Json = {"changed": bool(self), "changes": [change.summary() for change in self]}
+        if diff:
+            result["diff"] = [change.diff(redactor) for change in self]
+        return result
+
+
+def _for_reading(obj: Json) -> Json:
+    if "metadata" not in obj:
+        return obj
+    result = objects.without_server_fields(obj)
+    notes = {key: value for key, value in objects.annotations_of(obj).items() if key not in names.BOOKKEEPING}
+    result["metadata"] = objects.given(**{**result["metadata"], "annotations": notes})
+    return result
+
+
+def _yaml(value: Json) -> str:
+    if not value:
+        return ""
+    yaml = libraries.require("yaml", "PyYAML")
+
+    def text(dumper: object, data: str) -> object:
+        return yaml.ScalarNode("tag:yaml.org,2002:str", data, style="|" if "\n" in data else None)
+
+    dumper = type("BlockDumper", (yaml.SafeDumper,), {"ignore_aliases": lambda self, data: True})
+    yaml.add_representer(str, text, Dumper=dumper)
+    return str(yaml.dump(value, Dumper=dumper, allow_unicode=True, width=120))

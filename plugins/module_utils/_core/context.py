@@ -1,0 +1,148 @@
+"""One pass over one resource: what a kind's steps read, write and report through."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+from collections.abc import Callable, Collection, Iterator, Mapping
+
+from .._kube import apply, errors, objects
+from .._kube.client import MANAGER, Client
+from .._kube.events import Event
+from .._kube.kinds import Kind
+from .._kube.objects import Json, Path
+from . import ownership, stops
+from .changes import Change, Changes
+from .conditions import Conditions
+from .operators import Operator, Settings
+from .redaction import Redactor
+
+
+class Pass:
+    def __init__(self, operator: Operator, client: Client, resource: Json, settings: Settings, log: Log) -> None:
+        self.operator = operator
+        self.client = client
+        self.resource = resource
+        self.settings = settings
+        self.changes, self.events, self.redactor = log.changes, log.events, log.redactor
+        self.name = objects.name(resource)
+        self.namespace: str | None = resource["metadata"].get("namespace")
+        self.generation: int = resource["metadata"].get("generation", 1)
+        self.status: Json = copy.deepcopy(resource.get("status") or {})
+        self.conditions = Conditions(self.status.get("conditions"), self.generation)
+        self.stops: list[stops.Stop] = []
+        self.warnings: list[Event] = []
+        #: One child of each kind, by name, for a runtime that must be told what to watch.
+        self.children: dict[Kind, str] = {}
+
+    @contextlib.contextmanager
+    def step(self) -> Iterator[None]:
+        """Notes how the block ended and lets the pass go on. After a conflict, the whole pass starts over."""
+        try:
+            yield
+        except (errors.Conflict, errors.Unreachable, stops.Skipped):
+            raise
+        except errors.StewardError as error:
+            self.note(stops.from_error(error))
+
+    def note(self, stop: stops.Stop) -> None:
+        stop.message = self.redactor.text(stop.message)
+        self.stops.append(stop)
+
+    def warn(self, reason: str, message: str) -> None:
+        """For what stays true: it stands in the NoWarnings condition, with one event when it first appears."""
+        self.warnings.append(Event(reason, self.redactor.text(message), warning=True))
+
+    def announce(self, reason: str, message: str, *, warning: bool = False) -> None:
+        """For what has just happened. A settled pass must not get here."""
+        self.events.append(Event(reason, self.redactor.text(message), warning))
+
+    def get(self, kind: Kind, name: str) -> Json | None:
+        return self.client.get(kind, self.namespace, name)
+
+    def find(self, kind: Kind, labels: Mapping[str, str]) -> list[Json]:
+        return self.client.find(kind, self.namespace, labels=objects.selector_text(labels))
+
+    def child(self, kind: Kind, name: str, recognised: Callable[[Json], bool]) -> Json | None:
+        """Stops the step if the name is taken by something else."""
+        live = self.get(kind, name)
+        if live:
+            ownership.require_ours(live, self.resource, recognised)
+        return live
+
+    def owned(self, manifest: Json) -> Json:
+        owners = [ownership.reference(self.resource)]
+        return {**manifest, "metadata": {**manifest["metadata"], "ownerReferences": owners}}
+
+    def apply(
+        self, manifest: Json, live: Json | None, *, whole: Collection[Path] = (), restarts: tuple[str, ...] = ()
+    ) -> Json:
+        """Brings a child in step. Under the paths in `whole`, what upstream wrote and we do not want is removed."""
+        ownership.wait_if_deleting(live)
+        handover = apply.Handover(self.operator.predecessors, whole)
+        with _about(manifest):
+            written = apply.apply_child(self.client, self.owned(manifest), live, handover)
+        self.children[Kind.of(manifest)] = objects.name(manifest)
+        return self._record(live, written, restarts) if written else live or {}
+
+    def rehearse(self, manifest: Json) -> None:
+        """Has the API server judge a child before anything is changed."""
+        with _about(manifest):
+            self.client.rehearse(Kind.of(manifest), objects.without_nulls(manifest))
+
+    def create(self, manifest: Json, *, manager: str = MANAGER) -> Json:
+        """For what must never be overwritten, such as generated credentials. Sets no owner."""
+        with _about(manifest):
+            return self._record(None, self.client.create(Kind.of(manifest), manifest, manager=manager))
+
+    def patch(self, live: Json, patch: Json) -> Json:
+        with _about(live):
+            return self._record(live, self.client.patch(Kind.of(live), live, patch))
+
+    def patch_resource(self, patch: Json) -> None:
+        self.resource = self.patch(self.resource, patch)
+
+    def delete(self, live: Json, *, propagation: str = "Background") -> None:
+        if not objects.is_deleting(live):
+            self.confirm_resource()
+            self.client.delete(Kind.of(live), live, propagation=propagation)
+            self.changes.add(Change.of(live, None))
+
+    def confirm_resource(self) -> None:
+        """Called before anything is destroyed: the resource that asks for it must still be the one in the cluster."""
+        current = self.client.get(self.operator.kind, self.namespace, self.name) or {}
+        for key in ("uid", "generation", "annotations"):
+            if objects.dig(current, "metadata", key) != self.resource["metadata"].get(key):
+                raise errors.Conflict(f"{objects.describe(self.resource)} changed during the pass")
+
+    def save_status(self) -> bool:
+        """Writes the status if it differs. A step calls this where a later step depends on it."""
+        if conditions := self.conditions.as_list():
+            self.status["conditions"] = conditions
+        patch = objects.merge_patch(self.resource.get("status") or {}, self.status)
+        if patch:
+            self.resource = self.client.patch(
+                self.operator.kind, self.resource, {"status": patch}, subresource="status"
+            )
+        return bool(patch)
+
+    def _record(self, before: Json | None, after: Json, restarts: tuple[str, ...] = ()) -> Json:
+        self.changes.add(Change.of(before, after, restarts))
+        return after
+
+
+class Log:
+    """What a pass has done so far. It outlives a start-over."""
+
+    def __init__(self) -> None:
+        self.changes = Changes()
+        self.events: list[Event] = []
+        self.redactor = Redactor()
+
+
+@contextlib.contextmanager
+def _about(obj: Json) -> Iterator[None]:
+    try:
+        yield
+    except errors.Invalid as error:
+        raise errors.Invalid(f"{objects.describe(obj)} cannot be written. {error}") from error

@@ -1,0 +1,77 @@
+"""A module as a value, so that the same function runs as a real module and inside the controller."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._kube import client, connection, errors
+from .._kube.client import Client
+from .._kube.objects import Json
+from .._kube.planning import PlanningClient
+from . import engine
+from .operators import Operator, Settings
+from .report import Report
+
+
+@dataclass(frozen=True)
+class Call:
+    params: Json
+    check_mode: bool = False
+    diff: bool = False
+    #: Shows a line at once. Only the action plugin can; a real module says nothing until it ends.
+    progress: Callable[[str], None] = lambda line: None
+    #: Filled by the module, for the action plugin: the passes that it made.
+    reports: list[Report] = field(default_factory=list)
+
+    def client(self, real: Client) -> Client:
+        return PlanningClient(real.transport) if self.check_mode else real
+
+
+@dataclass(frozen=True)
+class Module:
+    options: Json
+    work: Callable[[Call], Json]
+    #: Further arguments for AnsibleModule, such as `mutually_exclusive`.
+    rules: Json = field(default_factory=dict)
+
+    def run(self, call: Call) -> Json:
+        try:
+            return self.work(call)
+        except errors.StewardError as error:
+            return {"failed": True, "changed": False, "msg": str(error)}
+
+    def main(self, ansible_module: Callable[..., Any]) -> None:
+        module = ansible_module(argument_spec=self.options, supports_check_mode=True, **self.rules)
+        result = self.run(Call(module.params, module.check_mode, getattr(module, "_diff", False)))
+        for warning in result.pop("warnings", []):
+            module.warn(warning)
+        (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
+
+
+def cluster_options(*, endpoints: bool = True, **own: Json) -> Json:
+    return {**copy.deepcopy(connection.OPTIONS), **({"endpoints": {"type": "dict"}} if endpoints else {}), **own}
+
+
+def for_operator(operator: Operator) -> Module:
+    """The module that makes one pass over one resource of a kind."""
+
+    def work(call: Call) -> Json:
+        settings = Settings.from_options(call.params)
+        with client.connect(call.params) as real:
+            namespace = call.params.get("namespace") or real.transport.connection.namespace
+            report = engine.reconcile(operator, call.client(real), namespace, call.params["name"], settings)
+        call.reports.append(report)
+        result = {**report.summary(), **report.log.changes.result(report.log.redactor, diff=call.diff)}
+        if report.state == "failed":
+            result.update(failed=True, msg=report.message)
+        if warnings := report.news + ([report.message] if report.state == "stalled" else []):
+            result["warnings"] = warnings
+        return result
+
+    options = cluster_options(name={"type": "str", "required": True})
+    if operator.kind.namespaced:
+        options["namespace"] = {"type": "str"}
+    return Module({**options, **{setting.option: {"type": "str"} for setting in operator.settings}}, work)

@@ -1,0 +1,20 @@
+"""Our annotations. They are stored in clusters, so none may be renamed."""
+
+from __future__ import annotations
+
+from .._kube.apply import APPLIED
+
+PREFIX = "steward.operators/"
+
+# Set by people, on a resource.
+PAUSED = PREFIX + "paused"
+RESTART = PREFIX + "restart"
+
+# Set by us, on children.
+GENERATED_FOR = PREFIX + "generated-for"
+INSTALL = PREFIX + "install"
+POD_TEMPLATE = PREFIX + "pod-template"
+RECREATED = PREFIX + "recreated"
+
+#: Left out of diffs, where they would only repeat the change in another form.
+BOOKKEEPING = (APPLIED, POD_TEMPLATE, INSTALL, "kubectl.kubernetes.io/last-applied-configuration")

@@ -1,0 +1,62 @@
+"""Keeps secrets out of what a pass shows, while leaving the rest readable."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .._kube.objects import Json
+
+MASK = "********"
+# Masking a shorter value would garble messages and so give it away. Those are hidden by position only.
+_SHORTEST = 6
+
+
+class Redactor:
+    def __init__(self) -> None:
+        self._values: set[str] = set()
+        self._keys: set[str] = set()
+        self._patterns: set[re.Pattern[str]] = set()
+
+    def hide(self, *values: str) -> None:
+        """Wherever these appear."""
+        self._values.update(value for value in values if len(value) >= _SHORTEST)
+
+    def hide_key(self, key: str) -> None:
+        """The value of every field of this name."""
+        self._keys.add(key)
+
+    def hide_after(self, pattern: str) -> None:
+        """The rest of each line that starts with this."""
+        self._patterns.add(re.compile(f"^({pattern}).*$", re.M))
+
+    def learn(self, other: Redactor) -> None:
+        self._values |= other._values
+        self._keys |= other._keys
+        self._patterns |= other._patterns
+
+    def text(self, text: str) -> str:
+        for pattern in self._patterns:
+            text = pattern.sub(rf"\g<1>{MASK}", text)
+        for value in sorted(self._values, key=len, reverse=True):
+            text = text.replace(value, MASK)
+        return text
+
+    def tree(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: MASK if key in self._keys else self.tree(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.tree(item) for item in value]
+        return self.text(value) if isinstance(value, str) else value
+
+    def pair(self, before: Json, after: Json) -> tuple[Json, Json]:
+        """Both sides of a diff. A Secret shows which keys change, and no values."""
+        if (after or before).get("kind") != "Secret":
+            return self.tree(before), self.tree(after)
+        old, new = before.get("data") or {}, after.get("data") or {}
+        changed = {key: MASK if old.get(key, value) == value else f"{MASK} (changed)" for key, value in new.items()}
+        return _with_data(before, dict.fromkeys(old, MASK)), _with_data(after, changed)
+
+
+def _with_data(secret: Json, data: Json) -> Json:
+    return {key: data if key == "data" else value for key, value in secret.items() if key != "stringData"}

@@ -1,0 +1,51 @@
+"""The ways in which a step ends short of done."""
+
+from __future__ import annotations
+
+from .._kube import errors
+
+#: For what a controller of the cluster does at once. Even `wait=0` comes back for it.
+AT_ONCE = 1.0
+
+
+class Stop(errors.StewardError):
+    """`seconds` is when another pass is worth making, if ever."""
+
+    def __init__(self, reason: str, message: str, seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.message = message
+        self.seconds = seconds
+
+
+class Waiting(Stop):
+    """Time will cure it."""
+
+    def __init__(self, reason: str, message: str, seconds: float = 10) -> None:
+        super().__init__(reason, message, seconds)
+
+
+class Refused(Stop):
+    """A person must act."""
+
+
+class Failed(Stop):
+    """An error, to be retried with backoff."""
+
+
+class Stopped(Stop):
+    """All is as asked, and what was asked is that nothing runs."""
+
+
+class Skipped(Stop):
+    """Not ours to touch now. Nothing is written, not even status."""
+
+
+def from_error(error: errors.StewardError) -> Stop:
+    if isinstance(error, Stop):
+        return error
+    if isinstance(error, errors.Throttled):
+        return Waiting(error.reason, str(error), error.retry_after)
+    if isinstance(error, errors.Invalid):
+        return Refused(error.reason, str(error))
+    return Failed(error.reason, str(error))

@@ -1,0 +1,119 @@
+"""Decides whether a workload's pod template changes, and so whether its pods restart.
+
+The workload's own metadata records a digest of each input and the template as we applied it. While the inputs stand,
+that template is applied again, whatever the builder would make of them today; the same repairs drift.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._kube import comparison, fieldsets, objects
+from .._kube.client import MANAGER
+from .._kube.objects import Json, Path
+from . import names
+from .context import Pass
+from .stops import Refused
+
+_FORMAT = 1
+_TEMPLATE: Path = ("spec", "template")
+
+
+@dataclass(frozen=True)
+class Decision:
+    template: Json
+    inputs: Mapping[str, str]
+    #: Whether the template is the builder's of today, and not one that is kept.
+    rendered: bool
+    #: Why pods restart; empty if they do not.
+    restarts: tuple[str, ...] = ()
+
+    @property
+    def whole(self) -> tuple[Path, ...]:
+        """For `Pass.apply`: a new template leaves nothing of upstream's behind."""
+        return (_TEMPLATE,) if self.rendered else ()
+
+    def into(self, workload: Json) -> Json:
+        record = objects.compact({"format": _FORMAT, "inputs": self.inputs, "template": self.template})
+        metadata = {
+            **workload["metadata"],
+            "annotations": {**objects.annotations_of(workload), names.POD_TEMPLATE: record},
+        }
+        return {**workload, "metadata": metadata, "spec": {**workload["spec"], "template": self.template}}
+
+
+def decide(
+    run: Pass, live: Json | None, rendered: Json, inputs: Mapping[str, Any], mismatches: Callable[[Json], list[str]]
+) -> Decision:
+    """`inputs` are the resource's fields and the watched data, by the names that users know and in one spelling.
+
+    `mismatches` judges a template that has no record, such as upstream's: it names the inputs that it does not reflect.
+    """
+    if requested := objects.annotations_of(run.resource).get(names.RESTART):
+        rendered = objects.merged(rendered, {"metadata": {"annotations": {names.RESTART: requested}}})
+    # Empty inputs are left out, so that a later release can add one without a restart.
+    digests = {name: objects.digest(value) for name, value in objects.given(**inputs, restart=requested).items()}
+    if live is None:
+        return Decision(rendered, digests, rendered=True)
+    record = read_record(live, names.POD_TEMPLATE, _FORMAT)
+    if record and isinstance(record.get("inputs"), dict) and isinstance(record.get("template"), dict):
+        kept = record["template"]
+        recorded = {**record["inputs"], **({} if requested else {"restart": None})}
+        changed = [name for name in sorted(digests.keys() | recorded.keys()) if digests.get(name) != recorded.get(name)]
+    else:
+        inherited = _inherited(live, rendered)
+        kept, changed = _without_repeats(inherited), mismatches(inherited)
+    if changed:
+        return Decision(rendered, digests, rendered=True, restarts=tuple(changed))
+    return Decision(kept, digests, rendered=False, restarts=("drift",) if _has_drifted(live, kept) else ())
+
+
+def read_record(obj: Json | None, annotation: str, newest_format: int) -> Json | None:
+    """A JSON annotation of ours; None if it is absent or damaged, in which case the object is read afresh."""
+    try:
+        record = json.loads(objects.annotations_of(obj).get(annotation, ""))
+    except ValueError:
+        return None
+    if obj is None or not isinstance(record, dict) or not isinstance(record.get("format"), int):
+        return None
+    if record["format"] > newest_format:
+        raise Refused("NewerRelease", f"{objects.describe(obj)} was written by a newer release. Upgrade this one.")
+    return record
+
+
+def _has_drifted(live: Json, kept: Json) -> bool:
+    found = objects.dig(live, *_TEMPLATE)
+    ours = fieldsets.below(fieldsets.applied_by(live, MANAGER), _TEMPLATE)
+    return not (ours and fieldsets.covers(ours, kept, found)) and not comparison.contains(found, kept)
+
+
+def _inherited(live: Json, rendered: Json) -> Json:
+    """The live template less what others have added, which must stay theirs."""
+    template = objects.dig(live, *_TEMPLATE)
+    containers = template["spec"]["containers"]
+    first = objects.named(containers, rendered["spec"]["containers"][0]["name"]) or containers[0]
+    main = "k:" + objects.compact({"name": first["name"]})
+    sets = []
+    for entry in fieldsets.entries(live):
+        fields = fieldsets.below(entry.get("fieldsV1") or {}, _TEMPLATE) or {}
+        is_creator = objects.dig(fields, "f:spec", "f:containers", main, "f:name") is not None
+        # Whoever applies one field of a container names it too; only its creator has the name from an update.
+        is_creator = is_creator and (entry.get("operation") == "Update" or entry.get("manager") == MANAGER)
+        sets.append(fields if is_creator else fieldsets.subtract(fields, fieldsets.surplus(fields, rendered)))
+    result: Json = objects.without_nulls(fieldsets.extract(template, fieldsets.union(sets)))
+    return result
+
+
+def _without_repeats(template: Json) -> Json:
+    """An apply refuses a variable that is named twice, but leaves such entries alone if it does not mention them."""
+    result = copy.deepcopy(template)
+    for container in result["spec"].get("containers", []) + result["spec"].get("initContainers", []):
+        counts = Counter(entry["name"] for entry in container.get("env", []))
+        if max(counts.values(), default=0) > 1:
+            container["env"] = [entry for entry in container["env"] if counts[entry["name"]] == 1]
+    return result

@@ -1,0 +1,109 @@
+"""Server-side apply, sent only when something differs.
+
+An object of ours carries a digest of what we last applied. While that digest is current and we still own every field,
+nothing can differ, however the server or a webhook has respelt the values.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from . import fieldsets, objects, takeover
+from .client import MANAGER, Client
+from .kinds import Kind
+from .objects import Json, Path
+
+APPLIED = "steward.operators/applied"
+
+# Set at creation and then left as found.
+_IMMUTABLE: dict[str, tuple[Path, ...]] = {
+    "Deployment": (("spec", "selector"),),
+    "Service": (("spec", "clusterIP"),),
+    "StatefulSet": tuple(
+        ("spec", key) for key in ("selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates")
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Handover:
+    """Under the paths in `whole`, what the `predecessors` wrote and we do not want is removed. Elsewhere it stays."""
+
+    predecessors: Collection[str] = ()
+    whole: Collection[Path] = ()
+
+
+def apply_child(client: Client, wanted: Json, live: Json | None, handover: Handover) -> Json | None:
+    """Returns the object as written, or None if it needed no write. A field that is None in `wanted` is cleared."""
+    kind = Kind.of(wanted)
+    stamp = objects.digest(_mutable(wanted))
+    body = objects.merged(objects.without_nulls(wanted), {"metadata": {"annotations": {APPLIED: stamp}}})
+    if live is None:
+        return client.apply(kind, body)
+    stale = [path for path in objects.null_paths(wanted) if objects.dig(live, *path) is not None]
+    if not stale and objects.annotations_of(live).get(APPLIED) == stamp and _is_ours(_mutable(body), live, MANAGER):
+        return None
+    for path in stale:
+        # Nobody owns a default, so no apply can remove it; and it may be invalid beside the new value next to it.
+        live = client.patch(kind, live, objects.nest(path[:-1], objects.dig(wanted, *path[:-1])))
+    return _update(client, kind, _with_live_immutables(body, live), live, MANAGER, handover)
+
+
+def apply_unmarked(
+    client: Client, kind: Kind, wanted: Json, live: Json | None, manager: str, handover: Handover
+) -> Json | None:
+    """For the user's own objects, which get no annotation. One that the server respells is sent again, to no effect."""
+    body = objects.without_nulls(wanted)
+    if live is None:
+        return client.apply(kind, body, manager=manager)
+    fields, content = fieldsets.applied_by(live, manager), _content(body)
+    if not fields and not content:
+        return None
+    if fields and _is_ours(body, live, manager) and not fieldsets.surplus(fields, body):
+        stored = objects.without_nulls(_content(fieldsets.extract(live, fields)))
+        if _filled(stored) == _filled(content):
+            return None
+    return _update(client, kind, body, live, manager, handover)
+
+
+def _with_live_immutables(body: Json, live: Json) -> Json:
+    for path in _IMMUTABLE.get(body["kind"], ()):
+        if objects.dig(body, *path) is not None:
+            body = objects.merged(body, objects.nest(path, None))
+            body = objects.merged(body, objects.nest(path, objects.dig(live, *path)))
+    return body
+
+
+def _update(client: Client, kind: Kind, body: Json, live: Json, manager: str, handover: Handover) -> Json:
+    if entries := takeover.reassigned(live, body, manager, handover.predecessors, handover.whole):
+        live = client.patch(kind, live, {"metadata": {"managedFields": entries}}, manager=manager)
+    # With these the apply fails if the object has changed or gone since the decisions that led here.
+    precondition = {key: live["metadata"].get(key) for key in ("uid", "resourceVersion")}
+    return client.apply(kind, objects.merged(body, {"metadata": precondition}), manager=manager)
+
+
+def _mutable(obj: Json) -> Json:
+    result = copy.deepcopy(obj)
+    for *parents, key in _IMMUTABLE.get(obj["kind"], ()):
+        (objects.dig(result, *parents) or {}).pop(key, None)
+    return result
+
+
+def _content(obj: Json) -> Json:
+    """What a manager can own: all but the object's identity."""
+    metadata = {key: value for key, value in obj.get("metadata", {}).items() if key not in ("name", "namespace")}
+    body = {key: value for key, value in obj.items() if key not in ("apiVersion", "kind", "metadata")}
+    return {**body, **objects.given(metadata=metadata)}
+
+
+def _filled(obj: Json) -> str:
+    """The server drops empty maps and lists from its own kinds."""
+    metadata = objects.given(**obj.get("metadata", {}))
+    return objects.compact(objects.given(**{**obj, "metadata": metadata}))
+
+
+def _is_ours(body: Json, live: Json, manager: str) -> bool:
+    fields = fieldsets.applied_by(live, manager)
+    return bool(fields) and fieldsets.covers(fields, _content(body), live)

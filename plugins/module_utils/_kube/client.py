@@ -1,0 +1,117 @@
+"""The verbs of the API, on plain objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from . import errors, objects
+from .connection import Connection
+from .kinds import Kind
+from .objects import Json
+from .transport import Transport
+
+MANAGER = "steward"
+_PAGE_SIZE = 500
+
+
+class Client:
+    #: Whether writes are only planned.
+    planning = False
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
+
+    def get(self, kind: Kind, namespace: str | None, name: str) -> Json | None:
+        try:
+            return self._request(kind, "GET", kind.path(namespace, name))
+        except errors.NotFound:
+            return None
+
+    def find(self, kind: Kind, namespace: str | None, *, labels: str = "", fields: str = "") -> list[Json]:
+        items: list[Json] = []
+        query = {"labelSelector": labels, "fieldSelector": fields, "limit": _PAGE_SIZE}
+        while True:
+            page = self._request(kind, "GET", kind.path(namespace), query=query)
+            items += [{"apiVersion": kind.api_version, "kind": kind.name, **item} for item in page["items"] or []]
+            query["continue"] = objects.dig(page, "metadata", "continue")
+            if not query["continue"]:
+                return items
+
+    def discover(self, api_version: str, name: str) -> Kind:
+        """Looks one kind up in its own group, so a broken APIService elsewhere does not matter."""
+        guess = Kind(api_version, name)
+        for resource in self._request(guess, "GET", guess.group_path)["resources"]:
+            if resource["kind"] == name and "/" not in resource["name"]:
+                return Kind(api_version, name, resource["namespaced"], resource["name"])
+        raise _not_served(guess)
+
+    def create(self, kind: Kind, obj: Json, *, manager: str = MANAGER) -> Json:
+        path = kind.path(obj["metadata"].get("namespace"))
+        return self._write(kind, "POST", path, obj, query={"fieldManager": manager})
+
+    def apply(self, kind: Kind, obj: Json, *, manager: str = MANAGER) -> Json:
+        query = {"fieldManager": manager, "force": "true"}
+        return self._write(kind, "PATCH", _path(kind, obj), obj, "application/apply-patch+yaml", query)
+
+    def patch(
+        self, kind: Kind, live: Json, patch: Json, *, subresource: str | None = None, manager: str = MANAGER
+    ) -> Json:
+        """A merge patch that fails with Conflict unless the object is still as it was read."""
+        version = {"resourceVersion": live["metadata"].get("resourceVersion")}
+        body = {**patch, "metadata": {**patch.get("metadata", {}), **version}}
+        path = _path(kind, live, subresource)
+        try:
+            return self._write(kind, "PATCH", path, body, "application/merge-patch+json", {"fieldManager": manager})
+        except errors.NotFound as error:
+            raise errors.Conflict(f"{objects.describe(live)} is gone") from error
+
+    def delete(self, kind: Kind, live: Json, *, propagation: str = "Background") -> None:
+        """Deletes this very object, and never a later one of the same name."""
+        options = {"propagationPolicy": propagation, "preconditions": {"uid": live["metadata"]["uid"]}}
+        with suppress(errors.NotFound):
+            self._write(kind, "DELETE", _path(kind, live), options)
+
+    def rehearse(self, kind: Kind, obj: Json) -> None:
+        """Raises Invalid if the server finds fault with the object as such, and stores nothing."""
+        query = {"dryRun": "All", "fieldValidation": "Strict"}
+        # A name in use, a full quota or a missing namespace says nothing about the object.
+        with suppress(errors.Conflict, errors.Forbidden, errors.NotFound):
+            self._write(kind, "POST", kind.path(obj["metadata"].get("namespace")), obj, query=query)
+
+    def _write(
+        self,
+        kind: Kind,
+        method: str,
+        path: str,
+        body: Json,
+        content_type: str = "application/json",
+        query: Json | None = None,
+    ) -> Json:
+        return self._request(kind, method, path, query=query, body=body, content_type=content_type)
+
+    def _request(self, kind: Kind, method: str, path: str, **details: Any) -> Json:
+        try:
+            return self.transport.request(method, path, **details)
+        except errors.NotServed as error:
+            raise _not_served(kind) from error
+
+
+@contextmanager
+def connect(options: Mapping[str, Any]) -> Iterator[Client]:
+    connection = Connection(options)
+    try:
+        yield Client(Transport(connection))
+    finally:
+        connection.close()
+
+
+def _path(kind: Kind, obj: Json, subresource: str | None = None) -> str:
+    return kind.path(obj["metadata"].get("namespace"), objects.name(obj), subresource)
+
+
+def _not_served(kind: Kind) -> errors.NotServed:
+    return errors.NotServed(
+        f"The cluster does not serve {kind.name} in {kind.api_version}. Install the CRD {kind.qualified}."
+    )

@@ -1,0 +1,133 @@
+"""Kubernetes objects are plain JSON here; these are the few operations that everything needs."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Json = dict[str, Any]
+Path = tuple[str, ...]
+
+SERVER_METADATA = (
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "selfLink",
+)
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value at a path of keys, or None where the path ends early."""
+    for key in path:
+        if not isinstance(value, Mapping):
+            return None
+        value = value.get(key)
+    return value
+
+
+def name(obj: Json) -> str:
+    return str(obj["metadata"]["name"])
+
+
+def labels_of(obj: Json | None) -> dict[str, str]:
+    return dig(obj, "metadata", "labels") or {}
+
+
+def annotations_of(obj: Json | None) -> dict[str, str]:
+    return dig(obj, "metadata", "annotations") or {}
+
+
+def is_deleting(obj: Json) -> bool:
+    return bool(dig(obj, "metadata", "deletionTimestamp"))
+
+
+def describe(obj: Json) -> str:
+    return f"{obj['kind']} {name(obj)}"
+
+
+def named(items: list[Json] | None, wanted: str) -> Json:
+    """The entry of that name in a list such as `containers` or `env`; empty if there is none."""
+    return next((item for item in reversed(items or []) if item.get("name") == wanted), {})
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(compact(value).encode()).hexdigest()[:16]
+
+
+def given(**fields: Any) -> Json:
+    """The fields that hold something. Zero and false count."""
+    return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
+
+
+def without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value]
+    return value
+
+
+def without_server_fields(obj: Json) -> Json:
+    """A copy that could be sent to create the object."""
+    result = copy.deepcopy({key: value for key, value in obj.items() if key != "status"})
+    for key in SERVER_METADATA:
+        result["metadata"].pop(key, None)
+    return result
+
+
+def null_paths(value: Json, path: Path = ()) -> Iterator[Path]:
+    for key, item in value.items():
+        if item is None:
+            yield (*path, key)
+        elif isinstance(item, dict):
+            yield from null_paths(item, (*path, key))
+
+
+def nest(path: Path, value: Any) -> Any:
+    for key in reversed(path):
+        value = {key: value}
+    return value
+
+
+def merged(target: Any, patch: Any) -> Any:
+    """The result of a JSON merge patch (RFC 7386)."""
+    if not isinstance(patch, dict):
+        return copy.deepcopy(patch)
+    result = dict(target) if isinstance(target, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            result.pop(key, None)
+        else:
+            result[key] = merged(result.get(key), value)
+    return result
+
+
+def merge_patch(old: Json, new: Json) -> Json:
+    """The JSON merge patch that turns `old` into `new`."""
+    patch: Json = dict.fromkeys(old.keys() - new.keys())
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            if inner := merge_patch(old[key], value):
+                patch[key] = inner
+        elif key not in old or compact(old[key]) != compact(value):
+            patch[key] = value
+    return patch
+
+
+def selector_text(wanted: Mapping[str, str]) -> str:
+    return ",".join(f"{key}={value}" for key, value in sorted(wanted.items()))
+
+
+def has_labels(found: Mapping[str, str] | None, wanted: Mapping[str, str]) -> bool:
+    return wanted.items() <= (found or {}).items()

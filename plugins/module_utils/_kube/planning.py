@@ -1,0 +1,99 @@
+"""A client for check mode: writes become dry runs, and later reads see what they would have left."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable
+
+from . import errors, objects
+from .client import MANAGER, Client
+from .kinds import Kind
+from .objects import Json
+from .transport import Transport
+
+_Key = tuple[str, str | None, str]
+_PLANNED_UID = str(uuid.UUID(int=0))
+
+
+class PlanningClient(Client):
+    planning = True
+
+    def __init__(self, transport: Transport, *, ask_server: bool = True) -> None:
+        """Without `ask_server`, nothing but reads is sent, so read-only rights suffice."""
+        super().__init__(transport)
+        self._ask_server = ask_server
+        self._planned: dict[_Key, Json | None] = {}
+
+    def get(self, kind: Kind, namespace: str | None, name: str) -> Json | None:
+        key = (kind.qualified, namespace if kind.namespaced else None, name)
+        return self._planned[key] if key in self._planned else super().get(kind, namespace, name)
+
+    def create(self, kind: Kind, obj: Json, *, manager: str = MANAGER) -> Json:
+        create = super().create
+        return self._plan(kind, obj, lambda: create(kind, obj, manager=manager), _as_new(obj))
+
+    def apply(self, kind: Kind, obj: Json, *, manager: str = MANAGER) -> Json:
+        apply = super().apply
+        return self._plan(kind, obj, lambda: apply(kind, obj, manager=manager), None)
+
+    def patch(
+        self, kind: Kind, live: Json, patch: Json, *, subresource: str | None = None, manager: str = MANAGER
+    ) -> Json:
+        send = super().patch
+        guess: Json = objects.merged(live, patch)
+        if subresource or _key(kind, live) in self._planned:
+            # The server would patch what it stores, and so forget what was planned before.
+            self._planned[_key(kind, live)] = guess
+            return guess
+        return self._plan(kind, live, lambda: send(kind, live, patch, manager=manager), guess)
+
+    def delete(self, kind: Kind, live: Json, *, propagation: str = "Background") -> None:
+        self._planned[_key(kind, live)] = None
+
+    def rehearse(self, kind: Kind, obj: Json) -> None:
+        if self._ask_server:
+            super().rehearse(kind, obj)
+
+    def _plan(self, kind: Kind, obj: Json, dry_run: Callable[[], Json], guess: Json | None) -> Json:
+        key = _key(kind, obj)
+        result = None
+        # The server still holds what was only planned away, and would object to its successor.
+        replaces = key in self._planned and objects.dig(self._planned[key], "metadata", "uid") in (None, _PLANNED_UID)
+        if self._ask_server and not replaces:
+            try:
+                result = dry_run()
+            except (errors.NotFound, errors.NotServed):
+                pass  # Its namespace or CRD is itself only planned.
+            except errors.Conflict:
+                if key not in self._planned:
+                    raise
+        self._planned[key] = result = result or guess or self._overlaid(kind, obj)
+        return result
+
+    def _overlaid(self, kind: Kind, obj: Json) -> Json:
+        try:
+            live = self.get(kind, obj["metadata"].get("namespace"), objects.name(obj))
+        except errors.NotServed:
+            live = None
+        result: Json = objects.merged(live, obj) if live else _as_new(obj)
+        return result
+
+    def _write(
+        self,
+        kind: Kind,
+        method: str,
+        path: str,
+        body: Json,
+        content_type: str = "application/json",
+        query: Json | None = None,
+    ) -> Json:
+        return super()._write(kind, method, path, body, content_type, {**(query or {}), "dryRun": "All"})
+
+
+def _key(kind: Kind, obj: Json) -> _Key:
+    return kind.qualified, obj["metadata"].get("namespace"), objects.name(obj)
+
+
+def _as_new(obj: Json) -> Json:
+    result: Json = objects.merged(obj, {"metadata": {"uid": _PLANNED_UID, "generation": 1}})
+    return result

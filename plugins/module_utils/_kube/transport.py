@@ -1,0 +1,151 @@
+"""One HTTP exchange with the API server: a deadline, retries, and answers turned into our errors."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from . import errors, libraries
+from .connection import Connection
+from .objects import Json, dig
+
+CONNECT_SECONDS = 5.0
+DEADLINE_SECONDS = 20.0
+_PAUSES = (0.1, 0.3, 0.9, 1.8)
+_TRANSIENT = (429, 500, 502, 503, 504)
+# The server answers 500 when an applied object does not fit its schema.
+_SCHEMA_FAULTS = ("failed to create typed patch object", "failed to convert new object")
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: Mapping[str, str]
+    data: bytes
+
+    def status_object(self) -> Json:
+        try:
+            body = json.loads(self.data)
+        except ValueError:
+            body = None
+        return body if isinstance(body, dict) else {"message": self.data[:200].decode(errors="replace").strip()}
+
+    @property
+    def is_schema_fault(self) -> bool:
+        return self.status == 500 and any(text.encode() in self.data for text in _SCHEMA_FAULTS)
+
+    @property
+    def retry_after(self) -> float | None:
+        text = self.headers.get("Retry-After", "")
+        return float(text) if text.isdecimal() else None
+
+
+class Transport:
+    def __init__(self, connection: Connection, deadline: float = DEADLINE_SECONDS) -> None:
+        self.connection = connection
+        self._deadline = deadline
+        self._urllib3 = libraries.require("urllib3")
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, Any] | None = None,
+        body: Any = None,
+        content_type: str = "application/json",
+    ) -> Json:
+        answer = self.exchange(method, path, query=query, body=body, content_type=content_type)
+        if not 200 <= answer.status < 300:
+            raise self.error_for(answer, f"{method} {path}")
+        try:
+            result: Json = json.loads(answer.data)
+        except ValueError as error:
+            raise errors.ApiError(f"{self.connection.host} does not answer like a Kubernetes API server.") from error
+        return result
+
+    def exchange(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, Any] | None = None,
+        body: Any = None,
+        content_type: str = "application/json",
+    ) -> Answer:
+        """Writes are repeated too: each is idempotent or carries a precondition."""
+        parameters = urlencode({key: value for key, value in (query or {}).items() if value})
+        url = self.connection.host + path + ("?" + parameters if parameters else "")
+        data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        if data is not None and "yaml" in content_type:
+            data = _safe_for_yaml(data)
+        end = time.monotonic() + self._deadline
+        for pause in _PAUSES:
+            try:
+                answer = self._send(method, url, data, content_type, end)
+            except errors.Unreachable:
+                if time.monotonic() + pause >= end:
+                    raise
+            else:
+                pause = max(pause, answer.retry_after or 0)
+                if answer.status not in _TRANSIENT or answer.is_schema_fault or time.monotonic() + pause >= end:
+                    return answer
+            time.sleep(pause)
+        return self._send(method, url, data, content_type, end)
+
+    def error_for(self, answer: Answer, request: str) -> errors.ApiError:
+        body = answer.status_object()
+        message = str(body.get("message") or f"HTTP {answer.status}").rstrip(".")
+        if answer.status == 401:
+            return errors.Forbidden(
+                f"The API server at {self.connection.host} does not accept our credentials (401). "
+                "Log in again, or check the kubeconfig."
+            )
+        if answer.status == 403:
+            remedy = " Grant that right with a Role or ClusterRole." if " cannot " in message else ""
+            return errors.Forbidden(f"The API server refuses (403): {message}.{remedy}")
+        if answer.status == 404:
+            # Only the absence of an object comes with its name.
+            return errors.NotFound(message) if dig(body, "details", "name") else errors.NotServed(message)
+        if answer.status == 409:
+            return errors.Conflict(message)
+        if answer.status in (400, 413, 422) or answer.is_schema_fault:
+            return errors.Invalid(f"The API server rejects it: {message}.")
+        if answer.status == 429:
+            return errors.Throttled("The API server asks us to slow down (429).", answer.retry_after or 5)
+        return errors.ApiError(f"The API server answers {answer.status} to {request}: {message}.")
+
+    def _send(self, method: str, url: str, data: bytes | None, content_type: str, end: float) -> Answer:
+        urllib3 = self._urllib3
+        headers = urllib3.response.HTTPHeaderDict([*self.connection.headers(), ("Accept", "application/json")])
+        if data is not None:
+            headers["Content-Type"] = content_type
+        left = max(end - time.monotonic(), 0.1)
+        timeout = urllib3.Timeout(total=left, connect=min(CONNECT_SECONDS, left))
+        try:
+            response = self.connection.pool.urlopen(
+                method, url, body=data, headers=headers, timeout=timeout, retries=False, redirect=False
+            )
+        except (urllib3.exceptions.HTTPError, OSError) as error:
+            raise errors.Unreachable(
+                f"The API server at {self.connection.host} cannot be reached: {_root_cause(error)}. "
+                "Check the kubeconfig and the network."
+            ) from error
+        return Answer(response.status, response.headers, response.data)
+
+
+def _root_cause(error: BaseException) -> str:
+    while (inner := error.__cause__ or error.__context__) is not None:
+        error = inner
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+def _safe_for_yaml(data: bytes) -> bytes:
+    """The server reads an apply as YAML, which refuses or folds some raw characters and all surrogate escapes."""
+    if data.isascii() and b"\x7f" not in data:
+        return data
+    return "".join(f"\\u{ord(char):04x}" if 0x7F <= ord(char) <= 0xFFFF else char for char in data.decode()).encode()
