@@ -17,6 +17,7 @@ from tests.lab.broker import Broker
 from tests.lab.control_plane import ControlPlane
 from tests.lab.errors import UnavailableError
 from tests.lab.node import NodeCluster, unavailable_reason
+from tests.support.steward import Steward
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -143,3 +144,9 @@ def shared() -> Path:
         if not (folder / "samples").is_dir():
             raise UnavailableError("../shared/samples is absent")
     return folder
+
+
+@pytest.fixture
+def steward(cluster: ControlPlane) -> Steward:
+    """The product, as the audited user of the api tier."""
+    return Steward(cluster.kubeconfig)

@@ -1,0 +1,6 @@
+---
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - rabbitmq_v1_rabbitmq.yaml
+  - rabbitmq_v1_rabbitmq_cluster.yaml

@@ -1,0 +1,73 @@
+"""The children that hold no state: Services, the ServiceMonitor, the budget and the rights for peer discovery."""
+
+from __future__ import annotations
+
+from .._core import ownership
+from .._core.context import Pass
+from .._kube import errors, kinds, objects
+from .._kube.kinds import Kind
+from .._kube.objects import Json, Path
+from . import budget, monitor, names, rbac, services
+from .install import Install
+from .spec import Spec
+
+
+def keep_services(run: Pass, spec: Spec, install: Install) -> None:
+    # One list in place of a read for each; only a Service that has no labels needs its own.
+    listed = {objects.name(item): item for item in run.find(kinds.SERVICE, install.pod_labels)}
+
+    def live(name: str) -> Json | None:
+        return listed.get(name) or run.get(kinds.SERVICE, name)
+
+    discovery = live(names.discovery_service(spec.name))
+    wanted = [services.api(spec, install), services.general(spec, install)]
+    exporter = services.exporter(spec, install)
+    for manifest in wanted + ([exporter] if spec.exporter_port else []):
+        with run.step():
+            _keep(run, manifest, live(objects.name(manifest)), ("spec", "ports"))
+    with run.step():
+        _keep(run, services.discovery(spec, install, discovery), discovery, ("spec", "ports"))
+    unwanted = None if spec.exporter_port else listed.get(objects.name(exporter))
+    if unwanted and ownership.is_owned(unwanted, run.resource):
+        run.delete(unwanted)
+
+
+def keep_monitor(run: Pass, spec: Spec, install: Install) -> None:
+    try:
+        live = run.get(kinds.SERVICE_MONITOR, spec.name)
+    except (errors.NotServed, errors.Forbidden) as error:
+        if spec.service_monitor:
+            run.warn("ServiceMonitorUnavailable", f"spec.use_service_monitor has no effect yet. {error}")
+        return
+    if spec.service_monitor:
+        _keep(run, monitor.build(spec, install), live, ("spec",))
+    elif live and (ownership.is_owned(live, run.resource) or _is_upstreams_monitor(live, install)):
+        run.delete(live)
+
+
+def keep_budget(run: Pass, spec: Spec, install: Install) -> None:
+    _keep(run, budget.build(spec, install), run.get(kinds.DISRUPTION_BUDGET, spec.name))
+
+
+def keep_discovery_rights(run: Pass, spec: Spec, install: Install) -> None:
+    try:
+        for manifest in (rbac.role(spec, install), rbac.binding(spec, install)):
+            _keep(run, manifest, run.get(Kind.of(manifest), objects.name(manifest)))
+    except errors.Forbidden:
+        run.warn(
+            "PeerDiscoveryRightsMissing",
+            f"The operator may not write the Role and RoleBinding {objects.name(manifest)}. Before RabbitMQ 4.1 the "
+            f"pods' service account needs get on the endpoints {names.discovery_service(spec.name)}; grant that.",
+        )
+
+
+def _keep(run: Pass, manifest: Json, live: Json | None, *whole: Path) -> None:
+    if live:
+        ownership.require_ours(live, run.resource, lambda obj: names.is_for(obj, run.name))
+    run.apply(manifest, live, whole=whole)
+
+
+def _is_upstreams_monitor(live: Json, install: Install) -> bool:
+    """Upstream gave it no owner, so it is known by its labels."""
+    is_labelled = objects.has_labels(objects.labels_of(live), install.labels("monitor"))
+    return install.is_adopted and is_labelled and not ownership.owners(live)

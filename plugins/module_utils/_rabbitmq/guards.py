@@ -1,0 +1,144 @@
+"""Holds back the changes that would lose data. Each guard returns the value to use, and notes a stop if it holds."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from .._core import wording
+from .._core.context import Pass
+from .._core.stops import Refused, Waiting
+from .._kube import errors, objects
+from .._kube.objects import Json
+from . import install as installs
+from . import names, versions
+from .brokers import Brokers
+from .install import Install
+from .management import Management
+from .spec import DEFAULT_DOMAIN, Spec
+
+_LOOK_AGAIN = 60
+_METADATA_STORE = "khepri_db"
+
+
+def node_names(run: Pass, spec: Spec, install: Install) -> Install:
+    wanted = install.renamed(installs.host_suffix(spec, spec.domain or DEFAULT_DOMAIN))
+    # With the field unset, upstream left the suffix empty.
+    as_upstream = install.renamed(installs.host_suffix(spec, spec.domain))
+    if install.node_name in (wanted.node_name, as_upstream.node_name):
+        return install
+    if "rename" in spec.allowed:
+        return wanted
+    run.note(
+        Refused(
+            "RenameHeld",
+            f"spec.k8s_service_discovery would rename the nodes from {install.node_name} to {wanted.node_name}, and "
+            f"they would start with no data. Set it back. {names.how_to_allow('rename')}",
+        )
+    )
+    return install
+
+
+def image(run: Pass, spec: Spec, install: Install, running: Sequence[Json], brokers: Brokers) -> Install:
+    wanted = dataclasses.replace(install, image=spec.image)
+    if spec.image == install.image or "upgrade" in spec.allowed:
+        return wanted
+    subject = f"The change of spec.image from {install.image} to {spec.image}"
+    try:
+        objection = _upgrade_objection(run, subject, install.image, spec.image, running, brokers)
+    except errors.StewardError as error:
+        run.note(
+            Waiting("UpgradeHeld", f"{subject} waits for the feature flags. {error} {names.how_to_allow('upgrade')}")
+        )
+        return install
+    if objection:
+        run.note(
+            Refused("UpgradeHeld", f"{subject} is held: {objection}. {names.how_to_allow('upgrade')}", _LOOK_AGAIN)
+        )
+        return install
+    return wanted
+
+
+def replicas(run: Pass, spec: Spec, live: Json | None, running: Sequence[Json], brokers: Brokers) -> int:
+    current: int = objects.dig(live, "spec", "replicas") or 0
+    if spec.replicas >= current or not spec.replicas or not running or "scale-down" in spec.allowed:
+        return spec.replicas
+    subject = f"The change of spec.replicas from {current} to {spec.replicas}"
+    remedy = names.how_to_allow("scale-down")
+    try:
+        objection = _scale_down_objection(spec, brokers.any())
+    except errors.StewardError as error:
+        run.note(Waiting("ScaleDownHeld", f"{subject} waits for a list of the queues. {error} {remedy}"))
+        return current
+    if objection:
+        run.note(Refused("ScaleDownHeld", f"{subject} is held: {objection}. {remedy}", _LOOK_AGAIN))
+        return current
+    return spec.replicas
+
+
+def is_beyond(node: str, name: str, count: int) -> bool:
+    """Whether the node is that of a pod which a StatefulSet of `count` replicas does not have."""
+    match = re.match(rf"[^@]*@{re.escape(name)}-(\d+)(?:\.|$)", node)
+    return bool(match and int(match[1]) >= count)
+
+
+def _upgrade_objection(
+    run: Pass, subject: str, old: str, new: str, running: Sequence[Json], brokers: Brokers
+) -> str | None:
+    current, target = _highest_version_seen(run, old, running, brokers), versions.of_image(new)
+    if versions.is_lower(target, current):
+        return f"data that {versions.text(current)} has written cannot go back to {versions.text(target)}"
+    if step := versions.required_step(current, target):
+        return f"{versions.text(current)} must first go to {versions.text(step)}"
+    if len(current) < 2 or len(target) < 2:
+        run.announce("UpgradeUnchecked", f"{subject} could not be checked: a tag names no version.", warning=True)
+    elif target[:2] != current[:2] and current >= (3, 8):
+        if not running and not brokers.answering():
+            run.announce("UpgradeUnchecked", f"{subject} goes ahead with no broker to ask for its flags.", warning=True)
+        elif flags := _stable_flags_off(brokers.any()):
+            return f"first enable these feature flags with rabbitmqctl enable_feature_flag: {wording.some(flags, 30)}"
+    return None
+
+
+def _highest_version_seen(run: Pass, old: str, running: Sequence[Json], brokers: Brokers) -> versions.Version:
+    """What a broker has said counts for more than a tag, which may never have started."""
+    api = brokers.answering()
+    said = api.version() if api else versions.parse(run.status.get("brokerVersion"))
+    images = {objects.named(pod["spec"]["containers"], names.BROKER).get("image", "") for pod in running}
+    # In mid-roll, the broker that answers may be one of the old ones.
+    others = [versions.of_image(found) for found in images] if len(images) > 1 or not api else []
+    return max([said or versions.of_image(old), *others])
+
+
+def _stable_flags_off(api: Management) -> list[str]:
+    return sorted(
+        flag["name"]
+        for flag in api.items("feature-flags")
+        if flag.get("state") == "disabled" and flag.get("stability") == "stable" and flag["name"] != _METADATA_STORE
+    )
+
+
+def _scale_down_objection(spec: Spec, api: Management) -> str | None:
+    members = [node["name"] for node in api.items("nodes", "name")]
+    leaving = {node for node in members if is_beyond(node, spec.name, spec.replicas)}
+    if not leaving:
+        return None
+    queues = sorted(
+        f"{queue['vhost']}/{queue['name']}"
+        for queue in api.items("queues", "name", "vhost", "node", "members", "slave_nodes")
+        if leaving & {queue.get("node"), *(queue.get("members") or ()), *(queue.get("slave_nodes") or ())}
+    )
+    if queues:
+        return f"these queues have data on the nodes that would go: {wording.some(queues)}"
+    if 2 * len(leaving) >= len(members) and (spec.partition_handling == "pause_minority" or _needs_majority(api)):
+        return (
+            f"the cluster has {len(members)} members and would lose its majority; "
+            "first remove those that go with rabbitmqctl forget_cluster_node"
+        )
+    return None
+
+
+def _needs_majority(api: Management) -> bool:
+    flags = api.items("feature-flags") if api.version() >= (3, 13) else []
+    return any(flag["name"] == _METADATA_STORE and flag.get("state") == "enabled" for flag in flags)

@@ -1,0 +1,149 @@
+"""Restarts the pods one at a time, by holding the StatefulSet's partition above each until the cluster can spare it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .._core import pods, statefulsets, wording
+from .._core.stops import AT_ONCE, Waiting
+from .._kube import errors, fieldsets, objects
+from .._kube.client import MANAGER
+from .._kube.objects import Json
+from . import guards, names
+from .brokers import Brokers
+
+_REASON = "RollingOut"
+_POLL = 5
+_ON_DELETE: Json = {"type": "OnDelete", "rollingUpdate": None}
+_STRATEGY_TYPE = ("spec", "updateStrategy", "type")
+
+
+@dataclass(frozen=True)
+class Step:
+    #: None leaves the strategy to the person who chose it.
+    strategy: Json | None
+    stop: Waiting | None = None
+    #: Broken pods that the StatefulSet's controller would never get to.
+    replace: tuple[Json, ...] = ()
+
+    @property
+    def is_idle(self) -> bool:
+        return self.stop is None and self.strategy in (None, _partition(0))
+
+
+def outdated(live: Json, members: Sequence[Json]) -> list[Json]:
+    revision = objects.dig(live, "status", "updateRevision")
+    return [
+        pod
+        for pod in members
+        if revision
+        and objects.labels_of(pod).get("controller-revision-hash") != revision
+        and pods.ordinal(pod) < live["spec"]["replicas"]
+        and not objects.is_deleting(pod)
+    ]
+
+
+def is_manual(live: Json) -> bool:
+    """Upstream leaves the strategy alone, so people who wanted no surprises have set OnDelete."""
+    on_delete = objects.dig(live, *_STRATEGY_TYPE) == "OnDelete"
+    return on_delete and MANAGER not in fieldsets.managers_of(live, _STRATEGY_TYPE)
+
+
+def plan(
+    live: Json | None,
+    members: Sequence[Json],
+    replicas: int,
+    *,
+    new_template: bool,
+    unguarded: bool,
+    objection: Callable[[Json], str | None],
+) -> Step:
+    """`members` are in the order of their ordinals. `objection` says why a pod cannot be spared now."""
+    if live and is_manual(live):
+        return Step(None)
+    guarded = not unguarded and any(pods.is_running(pod, names.BROKER) for pod in members)
+    if live is None or new_template:
+        # Pods that a scale-up adds start with the new template.
+        existing = min(replicas, live["spec"]["replicas"] if live else replicas)
+        return Step(_partition(existing if guarded else 0), _taking_up() if members else None)
+    current = _strategy_of(live)
+    if not statefulsets.is_observed(live):
+        return Step(current, _taking_up() if members and current != _partition(0) else None)
+    behind = outdated(live, members)
+    guarded = guarded and current != _partition(0)
+    if broken := [pod for pod in behind if pods.is_broken(pod, names.BROKER)]:
+        return _replacing(broken, behind, current, guarded)
+    if not behind or not guarded:
+        return Step(_partition(0))
+    if current == _ON_DELETE and _absent(members, replicas):
+        return Step(current, Waiting(_REASON, "Broken pods are being replaced.", _POLL))
+    target = behind[-1]
+    if why := _unready(live, members, replicas, target) or objection(target):
+        message = f"Pod {objects.name(target)} waits for its restart: {why}. {names.how_to_allow('restart')}"
+        return Step(_partition(pods.ordinal(target) + 1), Waiting(_REASON, message, _POLL))
+    return Step(_partition(pods.ordinal(target)), Waiting(_REASON, f"Pod {objects.name(target)} is restarting.", _POLL))
+
+
+def health_objection(brokers: Brokers, name: str, members: Sequence[Json], replicas: int, target: Json) -> str | None:
+    """Asks the pods themselves: a health check speaks only for the node that answers it."""
+    try:
+        for pod in members[:replicas]:
+            if pod is not target:
+                brokers.of(pod).version()
+        api = brokers.of(target)
+        nodes = [
+            node for node in api.items("nodes", "name", "running") if not guards.is_beyond(node["name"], name, replicas)
+        ]
+        if down := sorted(node["name"] for node in nodes if not node.get("running")):
+            return f"these members are not running: {wording.some(down)}"
+        # With fewer than three members every node is critical, and with one nothing has a mirror.
+        checks = ["alarms", *(["node-is-mirror-sync-critical"] if len(nodes) > 1 else [])]
+        for check in checks + (["node-is-quorum-critical"] if len(nodes) > 2 else []):
+            if reason := api.failed_check(check):
+                return f"its health check {check} fails ({reason})"
+    except errors.StewardError as error:
+        text = str(error).rstrip(".")
+        return text[0].lower() + text[1:]
+    return None
+
+
+def _partition(ordinal: int) -> Json:
+    return {"type": "RollingUpdate", "rollingUpdate": {"partition": ordinal}}
+
+
+def _strategy_of(live: Json) -> Json:
+    if objects.dig(live, *_STRATEGY_TYPE) == "OnDelete":
+        return _ON_DELETE
+    return _partition(objects.dig(live, "spec", "updateStrategy", "rollingUpdate", "partition") or 0)
+
+
+def _taking_up() -> Waiting:
+    return Waiting(_REASON, "Kubernetes has yet to take up the change.", AT_ONCE)
+
+
+def _replacing(broken: list[Json], behind: list[Json], current: Json, guarded: bool) -> Step:
+    lowest = pods.ordinal(broken[0])
+    strategy = _partition(lowest if guarded else 0)
+    if guarded and any(pods.ordinal(pod) > lowest and pod not in broken for pod in behind):
+        # Below the partition a pod comes back as it was, and a lower partition would give up the healthy ones too.
+        strategy = _ON_DELETE
+    if strategy != current:
+        return Step(strategy, _taking_up())
+    message = f"Replacing what is outdated and broken: {wording.some(map(objects.describe, broken))}."
+    return Step(strategy, Waiting(_REASON, message, AT_ONCE), tuple(broken))
+
+
+def _absent(members: Sequence[Json], replicas: int) -> list[int]:
+    return sorted(set(range(replicas)) - {pods.ordinal(pod) for pod in members if not objects.is_deleting(pod)})
+
+
+def _unready(live: Json, members: Sequence[Json], replicas: int, target: Json) -> str | None:
+    if absent := _absent(members, replicas):
+        return f"pod {objects.name(live)}-{absent[0]} is not up"
+    # In order, Kubernetes brings a pod back only once the ones before it are ready, sidecars and all.
+    in_order = live["spec"].get("podManagementPolicy") != "Parallel"
+    for pod in members[:replicas]:
+        if not (pods.is_ready(pod) if in_order and pod is not target else pods.is_serving(pod, names.BROKER)):
+            return f"pod {objects.name(pod)} is not ready"
+    return None

@@ -1,0 +1,108 @@
+"""Syncs a resource's policies and users, and spares what the broker held before we came."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from .._core import wording
+from .._core.context import Pass
+from .._core.stops import Refused, from_error
+from .._kube import errors, objects
+from . import names, operations, policies, users
+from .brokers import Brokers
+from .management import Management
+from .operations import Plan
+from .spec import Spec
+
+_SECONDS = 30
+
+_Key = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Subject:
+    word: str
+    condition: str
+    #: How `status.inherited` spells a key; with none, it is a plain name.
+    fields: tuple[str, ...]
+
+    def recorded(self, run: Pass) -> set[_Key] | None:
+        found = objects.dig(run.status, "inherited", self.word)
+        if not isinstance(found, list):
+            return None
+        return {tuple(str(item.get(key)) for key in self.fields) if self.fields else (str(item),) for item in found}
+
+    def record(self, run: Pass, keys: set[_Key]) -> None:
+        items = [dict(zip(self.fields, key, strict=True)) if self.fields else key[0] for key in sorted(keys)]
+        run.status["inherited"] = {**(run.status.get("inherited") or {}), self.word: items}
+
+
+_POLICIES = _Subject("policies", "PoliciesSynced", ("vhost", "name"))
+_USERS = _Subject("users", "UsersSynced", ())
+
+
+def sync_policies(run: Pass, spec: Spec, brokers: Brokers) -> None:
+    _sync(run, spec, brokers, _POLICIES, lambda api: policies.plan(api, spec.policies, spec.default_vhost))
+
+
+def sync_users(run: Pass, spec: Spec, brokers: Brokers, passwords: Mapping[str, bytes]) -> None:
+    _sync(run, spec, brokers, _USERS, lambda api: users.plan(api, passwords, spec.user_tags, spec.default_vhost))
+
+
+def forget_users(run: Pass) -> None:
+    """Before an empty credentials Secret is created: the broker's users then count as inherited, not as dropped."""
+    if _USERS.recorded(run) is not None:
+        del run.status["inherited"][_USERS.word]
+        run.save_status()
+
+
+def mark_unsynced(run: Pass, reason: str, message: str, *, only_users: bool = False) -> None:
+    for subject in (_USERS,) if only_users else (_POLICIES, _USERS):
+        run.conditions.set(subject.condition, False, reason, message)
+
+
+def _sync(run: Pass, spec: Spec, brokers: Brokers, subject: _Subject, make_plan: Callable[[Management], Plan]) -> None:
+    try:
+        api = brokers.any()
+        api.allow(_SECONDS)
+        changes_before = len(run.changes)
+        _converge(run, spec, api, subject, make_plan(api))
+    except errors.StewardError as error:
+        run.conditions.set(subject.condition, False, from_error(error).reason, run.redactor.text(str(error)))
+        raise
+    if run.settings.observing and len(run.changes) > changes_before:
+        run.conditions.set(subject.condition, False, "ChangesPending", f"The broker has other {subject.word}.")
+    else:
+        run.conditions.set(subject.condition, True, "Synced", f"The broker has the declared {subject.word}.")
+
+
+def _converge(run: Pass, spec: Spec, api: Management, subject: _Subject, plan: Plan) -> None:
+    for reason, message in plan.warnings:
+        run.warn(reason, message)
+    recorded = subject.recorded(run)
+    # A name stays on record while the broker lacks it: the node that answers may not have joined its cluster yet.
+    inherited = (set(plan.removals) if recorded is None else recorded) - plan.declared
+    subject.record(run, inherited)
+    if inherited != recorded and plan.writes:
+        run.save_status()
+    prune = "prune" in spec.allowed
+    if not prune and (spared := sorted(inherited & plan.removals.keys())):
+        run.warn(
+            "InheritedFromBroker",
+            f"The broker had these {subject.word} before it was managed, and they are spared: "
+            f"{wording.some('/'.join(key) for key in spared)}. "
+            f"Declare them or, to have them deleted, add prune to the annotation {names.ALLOW}.",
+        )
+    problems = operations.carry_out(
+        api,
+        plan,
+        run.changes,
+        spare=() if prune else inherited,
+        check_mode=run.client.planning,
+        before_removing=run.confirm_resource,
+    )
+    if problems:
+        raise Refused("RejectedByBroker", " ".join(problems[:10]), 300)
+    if prune:
+        subject.record(run, set())

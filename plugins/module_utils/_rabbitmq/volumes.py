@@ -1,0 +1,117 @@
+"""Grows the data volumes. It judges by the claims, so a pass that was cut short is simply resumed."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from .._core import finalizers, pods, recreation, statefulsets, wording
+from .._core.context import Pass
+from .._core.stops import Refused, Waiting
+from .._kube import errors, kinds, objects, quantities
+from .._kube.objects import Json
+from . import names, statefulset
+from .install import Install
+from .spec import Spec
+
+_REQUEST = ("spec", "resources", "requests", "storage")
+_CLASS = ("spec", "storageClassName")
+
+
+def reconcile(run: Pass, spec: Spec, install: Install, live: Json, *, may_recreate: bool) -> None:
+    """Once all claims have grown, the StatefulSet is replaced, since its claim template cannot change."""
+    templates = live["spec"].get("volumeClaimTemplates") or []
+    template = next((item for item in templates if objects.name(item) == names.DATA_VOLUME), None)
+    if template is None:
+        raise Refused(
+            "ImmutableField", f"StatefulSet {spec.name} has no claim template {names.DATA_VOLUME} and cannot get one."
+        )
+    wanted = quantities.amount(spec.volume_size)
+    is_as_asked = _size(template) == wanted and objects.dig(template, *_CLASS) == spec.storage_class
+    if is_as_asked and not objects.dig(live, "status", "replicas"):
+        return  # There is nothing to look at before the first pod.
+    claims = _claims(run, spec, install, live, thorough=not is_as_asked)
+    _report_immutables(run, spec, install, live, template, claims)
+    if wanted < _size(template):
+        raise Refused(
+            "ShrinkRefused",
+            f"spec.volume_size is {spec.volume_size}, and volumes cannot shrink. "
+            f"Set it back to {objects.dig(template, *_REQUEST)}.",
+        )
+    _grow(run, spec, claims)
+    if wanted == _size(template) or not may_recreate:
+        return
+    grown = objects.merged(template, objects.nest(_REQUEST, spec.volume_size))
+    others = [name for name in finalizers.of(template) if name not in names.FINALIZERS]
+    grown = objects.merged(grown, {"metadata": {"finalizers": others or None}})
+    successor = [grown if item is template else item for item in templates]
+    recreation.begin(run, live, {"spec": {"volumeClaimTemplates": successor}})
+
+
+def _size(claim: Json) -> Fraction:
+    return quantities.amount(objects.dig(claim, *_REQUEST))
+
+
+def _claims(run: Pass, spec: Spec, install: Install, live: Json, *, thorough: bool) -> list[Json]:
+    prefix = names.claim_prefix(spec.name)
+    found = {
+        pods.ordinal(claim): claim
+        for claim in run.find(kinds.CLAIM, install.pod_labels)
+        if pods.is_member(claim, prefix)
+    }
+    # One that was retained from an install of another era has other labels.
+    for ordinal in sorted(set(range(live["spec"]["replicas"])) - found.keys()) if thorough else ():
+        if claim := run.get(kinds.CLAIM, f"{prefix}-{ordinal}"):
+            found[ordinal] = claim
+    return [claim for ordinal, claim in sorted(found.items()) if not objects.is_deleting(claim)]
+
+
+def _report_immutables(run: Pass, spec: Spec, install: Install, live: Json, template: Json, claims: list[Json]) -> None:
+    built = statefulset.build(spec, install, spec.replicas, None, ())
+    for difference in statefulsets.compare(live, built).immutable:
+        if difference.path == "spec.serviceName":
+            run.warn(
+                "ImmutableField",
+                f"StatefulSet {spec.name} must keep its serviceName {difference.live}.",
+            )
+    found = objects.dig(template, *_CLASS)
+    if spec.storage_class == found:
+        return
+    if spec.storage_class is None:
+        run.warn(
+            "ImmutableField", f"spec.rabbitmq_storage_class is not set, and the volumes keep their class {found!r}."
+        )
+    elif not claims or any(objects.dig(claim, *_CLASS) != spec.storage_class for claim in claims):
+        remedy = "Remove the field" if found is None else f"Set it back to {found!r}"
+        run.note(
+            Refused(
+                "StorageClassChangeRefused",
+                f"spec.rabbitmq_storage_class is {spec.storage_class!r}, and a volume keeps its class. {remedy}.",
+            )
+        )
+
+
+def _grow(run: Pass, spec: Spec, claims: list[Json]) -> None:
+    wanted = quantities.amount(spec.volume_size)
+    unbound, resizing = [], []
+    for claim in claims:
+        if objects.dig(claim, "status", "phase") != "Bound":
+            unbound += [objects.name(claim)] if _size(claim) < wanted else []
+            continue
+        if _size(claim) < wanted:
+            try:
+                run.patch(claim, objects.nest(_REQUEST, spec.volume_size))
+            except errors.Forbidden as error:
+                if "resize" not in str(error):
+                    raise
+                raise Refused(
+                    "ExpansionRefused",
+                    f"Claim {objects.name(claim)} cannot grow to spec.volume_size {spec.volume_size}. "
+                    "Set allowVolumeExpansion on its storage class, or set the size back.",
+                    300,
+                ) from error
+        if 0 < quantities.amount(objects.dig(claim, "status", "capacity", "storage")) < wanted:
+            resizing.append(objects.name(claim))
+    if resizing:
+        run.warn("VolumesResizing", f"The driver has yet to grow {wording.some(resizing)} to {spec.volume_size}.")
+    if unbound:
+        raise Waiting("WaitingForVolumes", f"Claims can grow only once they are bound: {wording.some(unbound)}.", 30)

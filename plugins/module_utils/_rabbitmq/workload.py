@@ -1,0 +1,89 @@
+"""Decides what the ConfigMap and the StatefulSet should be, and then writes them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .._core import finalizers, templates, wording
+from .._core import names as core_names
+from .._core.context import Pass
+from .._core.operators import Setting
+from .._kube.objects import Json
+from . import configmap, guards, podtemplate, rollout, statefulset
+from . import install as installs
+from .brokers import Brokers
+from .install import Install
+from .login import Login
+from .observed import Observed
+from .spec import Spec
+
+INIT_IMAGE = Setting("init_image", "RELATED_IMAGE_RABBITMQ_INIT", "busybox:stable")
+
+
+@dataclass(frozen=True)
+class Workload:
+    install: Install
+    config: configmap.Config
+    decision: templates.Decision
+    step: rollout.Step
+    config_map: Json
+    statefulset: Json
+
+
+def plan(run: Pass, spec: Spec, seen: Observed, login: Login, brokers: Brokers) -> Workload:
+    """Changes nothing. A new template is first shown to the API server, so that a bad one stops the pass here."""
+    install = guards.image(run, spec, guards.node_names(run, spec, seen.install), seen.running, brokers)
+    replicas = guards.replicas(run, spec, seen.statefulset, seen.running, brokers)
+    config = configmap.config_of(spec, install)
+    rendered = podtemplate.build(spec, install, config, run.settings.value(INIT_IMAGE))
+    decision = templates.decide(
+        run,
+        seen.statefulset,
+        rendered,
+        {**podtemplate.inputs(rendered), **config.inputs},
+        lambda found: podtemplate.mismatches(found, rendered) + configmap.mismatches(config, seen.config_map, found),
+    )
+    step = rollout.plan(
+        seen.statefulset,
+        seen.members,
+        replicas,
+        new_template=bool(decision.restarts),
+        unguarded="restart" in spec.allowed,
+        objection=lambda pod: rollout.health_objection(brokers, spec.name, seen.members, replicas, pod),
+    )
+    manifest = decision.into(statefulset.build(spec, install, replicas, step.strategy, finalizers.of(run.resource)))
+    if decision.rendered:
+        run.rehearse(manifest)
+    keep = None if decision.rendered else seen.config_map
+    return Workload(
+        install,
+        config,
+        decision,
+        step,
+        configmap.build(spec, install, config, login, decision.template, keep),
+        manifest,
+    )
+
+
+def write(run: Pass, spec: Spec, seen: Observed, wanted: Workload) -> Json:
+    """The ConfigMap goes first, since the pods need it. Returns the StatefulSet."""
+    decision = wanted.decision
+    run.apply(wanted.config_map, seen.config_map)
+    if not decision.rendered and (repaired := configmap.repairs(wanted.config, seen.config_map)):
+        run.announce(
+            "RestartAdvised",
+            f"ConfigMap {spec.name} was repaired ({wording.some(repaired)}), which the pods take up at their next "
+            f"restart. For a safe one now, set the annotation {core_names.RESTART} to any new value.",
+            warning=True,
+        )
+    live = run.apply(wanted.statefulset, seen.statefulset, whole=decision.whole, restarts=decision.restarts)
+    if seen.statefulset and wanted.install.is_adopted and not installs.is_marked(seen.statefulset):
+        run.announce(
+            "RotateCredentials",
+            f"StatefulSet {spec.name} is adopted. The earlier operator made predictable passwords and cookies "
+            f"and logged them, so rotate those in Secret {spec.login_secret}.",
+            warning=True,
+        )
+    for pod in wanted.step.replace:
+        run.delete(pod)
+    return live

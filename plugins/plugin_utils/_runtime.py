@@ -1,0 +1,51 @@
+"""What a module must do differently when the Ansible operator runtime has started the play."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils._core.report import Report
+from ..module_utils._core.stops import AT_ONCE
+from ..module_utils._kube import client, errors
+
+# watches.yaml sets it to the operator's own KUBECONFIG. The runtime leaves the text as it is if there is none.
+_OWN_KUBECONFIG = "steward_operator_kubeconfig"
+_UNSET = "${KUBECONFIG}"
+
+
+class Runtime:
+    """The runtime points both kubeconfig variables at its proxy, which serves stale reads and adds owners."""
+
+    def __init__(self, task_vars: Mapping[str, Any]) -> None:
+        self._proxy = os.environ.get("K8S_AUTH_KUBECONFIG")
+        own = str(task_vars[_OWN_KUBECONFIG])
+        self._namespace = task_vars["ansible_operator_meta"].get("namespace")
+        self.environment: dict[str, str | None] = {
+            "K8S_AUTH_KUBECONFIG": None,
+            "KUBECONFIG": None if own in ("", _UNSET) else own,
+        }
+
+    @classmethod
+    def of(cls, task_vars: Mapping[str, Any]) -> Runtime | None:
+        return cls(task_vars) if "ansible_operator_meta" in task_vars and _OWN_KUBECONFIG in task_vars else None
+
+    def watch_children(self, report: Report) -> float | None:
+        """The runtime watches a kind once its proxy has served an owned object of it from the cache.
+
+        Returns when to come back, if a child is too new to be in that cache.
+        """
+        if not self._proxy or not report.children:
+            return None
+        created = {change.kind for change in report.log.changes if change.outcome == "created"}
+        again = None
+        # Without the watches, the period still repairs drift.
+        with contextlib.suppress(errors.StewardError), client.connect({"kubeconfig": self._proxy}) as proxy:
+            for kind, name in report.children.items():
+                # A read would make it keep every Secret in memory.
+                if kind.name != "Secret":
+                    answer = proxy.transport.exchange("GET", kind.path(self._namespace, name))
+                    again = AT_ONCE if answer.headers.get("X-Cache") != "HIT" and kind.name in created else again
+        return again
