@@ -44,7 +44,7 @@ run: $(INSTALLED) ## The operator, in the foreground, against $KUBECONFIG; ARGS 
 		--metrics-bind-address=127.0.0.1:8443 --health-probe-bind-address=127.0.0.1:6789 $(ARGS)
 
 clean: ## Remove the tools
-	rm -rf "$(TOOLS)/venv" "$(TOOLS)/conda" "$(TOOLS)/bin" "$(TOOLS)/collections"
+	rm -rf "$(TOOLS)/venv" "$(TOOLS)/conda" "$(TOOLS)/bin" "$(TOOLS)/collections" "$(TOOLS)/images" "$(TOOLS)/sanity"
 
 $(INSTALLED): requirements.txt requirements-dev.txt constraints.txt wrapper/pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 $(MAKECMDGOALS)")'

@@ -1,0 +1,104 @@
+"""Manifests as people save them."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import random
+
+import pytest
+import yaml
+from ansible_collections.steward.operators.plugins.module_utils._kube.errors import BadInput
+from ansible_collections.steward.operators.plugins.module_utils._oneoff import documents, manifests
+
+HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
+TEXT = HEAD + "data:\n  text: |\n    gr\u00fc\u00df \U0001f407\n    {{ 7*7 }}\n"
+OBJECT = yaml.safe_load(TEXT)
+SAVED_FROM_A_CLUSTER = {**OBJECT, "metadata": {"name": "a", "uid": "1", "ownerReferences": [{}]}, "status": {}}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def loaded(data):
+        (tmp_path / "a.yaml").write_bytes(data if isinstance(data, bytes) else data.encode())
+        return [manifest.obj for manifest in manifests.load(str(tmp_path / "a.yaml"))]
+
+    return loaded
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        codecs.BOM_UTF8 + TEXT.encode(),
+        TEXT.replace("\n", "\r\n").encode("utf-16"),
+        f"# comment\n---\n---\n{TEXT}...\n---\n",
+        json.dumps(OBJECT, indent="\t"),
+        json.dumps([OBJECT]),
+        yaml.safe_dump(OBJECT, default_flow_style=True),
+        yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": [SAVED_FROM_A_CLUSTER]}),
+        TEXT.replace("  name: a", "  <<: {name: b}\n  name: a"),
+    ],
+    ids=["bom", "powershell", "empty-documents", "json", "json-list", "flow", "kubectl-get", "merge"],
+)
+def test_other_spellings_read_like_the_clean_file(load, data):
+    assert load(data) == [OBJECT]
+
+
+def test_scalars_are_what_kubectl_makes_of_them():
+    parsed = documents.parse(b"day: 2020-01-02\ntime: 1:30\n1: =\nmode: 0644\nflag: yes", "a")
+    assert parsed == [(1, {"day": "2020-01-02", "time": "1:30", "1": "=", "mode": 420, "flag": True})]
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (TEXT + "kind: Secret\n", "a.yaml:9: the key kind appears twice"),
+        ('{"a": 1, "a": 2}', "the key a appears twice"),
+        (TEXT.replace("  name", "\tname"), "a.yaml:4: not valid YAML: it has a tab"),
+        (TEXT.replace("kind: ConfigMap\n", ""), "a.yaml:1: a Kubernetes object needs kind"),
+        (TEXT.replace("name: a", "name: {{ name }}"), "a.yaml:4: a key must be plain text"),
+        (TEXT.replace("name: a", "name: !vault x"), "the tag !vault"),
+        ("name: gr\u00fc\u00df".encode("latin-1"), "Save the file as UTF-8"),
+        ("# nothing\n", "holds no Kubernetes object"),
+        ("a: &a [*a]", "levels deep"),
+        ("[" * 5000, "levels deep"),
+        (
+            "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {pin: 12345678}",
+            "stringData.pin must be a string",
+        ),
+    ],
+    ids=lambda value: value[-25:] if isinstance(value, str) and " " in value else "",
+)
+def test_a_bad_file_is_named_with_its_place(load, data, said):
+    with pytest.raises(BadInput) as refusal:
+        load(data)
+    assert said in str(refusal.value)
+    assert "12345678" not in str(refusal.value)
+
+
+def test_aliases_cannot_multiply_without_end(load):
+    levels = "".join(f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 10)}]\n" for n in range(12))
+    with pytest.raises(BadInput, match="counting what aliases repeat"):
+        load("l0: &l0 [x]\n" + levels)
+
+
+def test_a_folder_is_read_in_order_without_what_is_no_manifest(tmp_path):
+    for name in ("b.yml", "sub/c.yaml", "a.yaml", ".git/x.yaml", "kustomization.yaml", "notes.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(TEXT.replace("name: a", f"name: {name}"), encoding="utf-8")
+    assert [item.obj["metadata"]["name"] for item in manifests.load(str(tmp_path))] == ["a.yaml", "b.yml", "sub/c.yaml"]
+
+
+def test_a_damaged_file_is_read_or_refused_and_never_crashes(load):
+    rng, outcomes = random.Random(7), set()
+    for _round in range(600):
+        data = bytearray(TEXT.encode())
+        for _edit in range(rng.randint(1, 4)):
+            place = rng.randrange(len(data))
+            data[place : place + rng.randint(0, 3)] = rng.choice(b"[]{}:&*!|>'\"\t\n -#%\x00\xff0").to_bytes(1, "big")
+        try:
+            json.dumps(load(bytes(data)))
+            outcomes.add("read")
+        except BadInput:
+            outcomes.add("refused")
+    assert outcomes == {"read", "refused"}
