@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._core import wording
-from . import names, podtemplate
+from . import conf, names, podtemplate
 from .spec import GUARDS, Spec
 from .versions import Version
 
@@ -25,6 +25,14 @@ def for_spec(spec: Spec, version: Version, *, has_watermark: bool) -> Iterator[t
         yield (
             "NoMemoryWatermark",
             ("The broker sizes itself by the node's memory. Set spec.memory_high_watermark or spec.pod_limits.memory."),
+        )
+    if conf.is_size_too_new(spec.watermark, version):
+        yield (
+            "NoMemoryWatermark",
+            (
+                f"Brokers before 3.13 ignore a spec.memory_high_watermark of {spec.watermark} "
+                "and size themselves by the node's memory. Write it in MiB, MB, GiB or GB."
+            ),
         )
     if spec.replicas == 2 and version >= (4, 2):
         yield "TwoReplicas", "From 4.2 the metadata store needs a majority, so 2 replicas tolerate no failure. Use 3."

@@ -22,7 +22,7 @@ _TAG = Form(r"\w[-\w.]{0,127}(?:@\w+:[0-9a-f]{32,})?", "an image tag such as 4.2
 _ATOM = Form(r"[a-z]\w{0,200}", "a name of letters, digits and '_' such as rabbitmq_prometheus")
 _HOST = Form(r"[-\w.:\[\]]+", "a host name or address")
 _DOMAIN = Form(r"[A-Za-z0-9][-A-Za-z0-9.]*", f"a DNS suffix such as {DEFAULT_DOMAIN}")
-_SIZE = Form(r"0*[1-9]\d*(?i:[kmgtp](?:i|b|ib)?)?", "a whole number of bytes or a size such as 512MiB or 900MB")
+_SIZE = Form(conf.SIZE, "a whole number of bytes or a size such as 512MiB or 900MB")
 _RATIO = Form(r"0\.\d*[1-9]\d*", 'a fraction between 0 and 1 such as "0.8"')
 _PERCENT = Form(r"(?:100|\d{1,2})%", "a whole number or a percentage such as 50%")
 _UNREAD = {
@@ -150,7 +150,7 @@ def _image(image: Reader) -> str:
 
 def _default_vhost(spec: Reader, image: str) -> str:
     vhost = policies.unescaped(spec.text("default_vhost"))
-    if obstacle := conf.obstacle(vhost, versions.of_image(image)):
+    if obstacle := conf.obstacle(vhost, versions.of_image(image), is_password=False):
         spec.problem("default_vhost", f"cannot be written to rabbitmq.conf: it {obstacle}")
     return vhost
 
