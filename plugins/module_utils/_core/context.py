@@ -120,11 +120,18 @@ class Pass:
         if conditions := self.conditions.as_list():
             self.status["conditions"] = conditions
         patch = objects.merge_patch(self.resource.get("status") or {}, self.status)
-        if patch:
-            self.resource = self.client.patch(
-                self.operator.kind, self.resource, {"status": patch}, subresource="status"
-            )
-        return bool(patch)
+        if not patch or self._would_be_pruned(patch):
+            return False
+        self.resource = self.client.patch(self.operator.kind, self.resource, {"status": patch}, subresource="status")
+        return True
+
+    def _would_be_pruned(self, patch: Json) -> bool:
+        """Upstream's CRDs drop the status fields that they do not know, which would be sent again in every pass."""
+        stored = self.resource.get("status")
+        if self.client.planning or stored is None or not objects.is_pruned_from(stored, self.status):
+            return False
+        preview = self.client.preview_patch(self.operator.kind, self.resource, {"status": patch}, subresource="status")
+        return bool(preview.get("status") == stored)
 
     def _record(self, before: Json | None, after: Json, restarts: tuple[str, ...] = ()) -> Json:
         self.changes.add(Change.of(before, after, restarts))

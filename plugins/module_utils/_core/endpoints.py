@@ -35,12 +35,12 @@ class Route:
 class Endpoints:
     def __init__(self, setting: Mapping[str, str] | str | None = None) -> None:
         """Takes a map, or as text either JSON or `from=to,from=to`."""
-        self._entries = [(_source(str(key)), _target(str(value))) for key, value in _as_map(setting).items()]
+        entries = [(_source(key), _target(value)) for key, value in _as_map(setting).items()]
+        self._entries = sorted(entries, key=lambda entry: _vagueness(*entry[0]))
 
     def mapped(self, host: str, port: int) -> Route | None:
         name = _CLUSTER_SUFFIX.sub("", host)
-        exact_first = sorted(self._entries, key=lambda entry: "*" in entry[0][0])
-        for (pattern, from_port), (scheme, to_host, to_port) in exact_first:
+        for (pattern, from_port), (scheme, to_host, to_port) in self._entries:
             if from_port in (None, port) and fnmatch.fnmatchcase(name, pattern):
                 return Route(to_host, to_port or port, f"{host}:{port}", scheme)
         return None
@@ -75,17 +75,24 @@ def _as_map(setting: Mapping[str, str] | str | None) -> Mapping[str, str]:
         ) from error
 
 
+def _vagueness(pattern: str, port: int | None) -> tuple[bool, int, bool]:
+    return "*" in pattern, -len(pattern), port is None
+
+
 def _source(address: str) -> tuple[str, int | None]:
     host, port = _target(address)[1:]
     return _CLUSTER_SUFFIX.sub("", host), port
 
 
-def _target(address: str) -> tuple[str, str, int | None]:
+def _target(address: object) -> tuple[str, str, int | None]:
     try:
+        if not isinstance(address, str):
+            raise ValueError(address)
+        address = address.strip()
         parts = urlsplit(address if "://" in address else f"//{address}")
-        if not parts.hostname:
+        if not parts.hostname or " " in parts.hostname:
             raise ValueError(address)
         return parts.scheme, parts.hostname, parts.port
     except ValueError as error:
-        shown = address.rpartition("@")[2]
+        shown = str(address).rpartition("@")[2]
         raise errors.BadInput(f"The endpoints setting has {shown!r} where host:port belongs.") from error

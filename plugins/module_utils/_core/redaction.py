@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from .._kube.objects import Json
@@ -36,11 +37,16 @@ class Redactor:
         self._patterns |= other._patterns
 
     def text(self, text: str) -> str:
-        for pattern in self._patterns:
-            text = pattern.sub(rf"\g<1>{MASK}", text)
-        for value in sorted(self._values, key=len, reverse=True):
-            text = text.replace(value, MASK)
-        return text
+        """All places are found first: masking one secret could leave the rest of another that it overlaps."""
+        spans = [(match.end(1), match.end()) for pattern in self._patterns for match in pattern.finditer(text)]
+        spans += [span for value in self._values for span in _occurrences(value, text)]
+        parts: list[str] = []
+        position = 0
+        for start, end in sorted(spans):
+            if start >= position:
+                parts += [text[position:start], MASK]
+            position = max(position, end)
+        return "".join(parts) + text[position:]
 
     def tree(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -56,6 +62,12 @@ class Redactor:
         old, new = before.get("data") or {}, after.get("data") or {}
         changed = {key: MASK if old.get(key, value) == value else f"{MASK} (changed)" for key, value in new.items()}
         return _with_data(before, dict.fromkeys(old, MASK)), _with_data(after, changed)
+
+
+def _occurrences(value: str, text: str) -> Iterator[tuple[int, int]]:
+    start = -1
+    while (start := text.find(value, start + 1)) >= 0:
+        yield start, start + len(value)
 
 
 def _with_data(secret: Json, data: Json) -> Json:

@@ -61,7 +61,7 @@ def decide(
     if live is None:
         return Decision(rendered, digests, rendered=True)
     record = read_record(live, names.POD_TEMPLATE, _FORMAT)
-    if record and isinstance(record.get("inputs"), dict) and isinstance(record.get("template"), dict):
+    if record and isinstance(record.get("inputs"), dict) and objects.dig(record, "template", "spec", "containers"):
         kept = record["template"]
         recorded = {**record["inputs"], **({} if requested else {"restart": None})}
         changed = [name for name in sorted(digests.keys() | recorded.keys()) if digests.get(name) != recorded.get(name)]

@@ -48,6 +48,9 @@ def apply_child(client: Client, wanted: Json, live: Json | None, handover: Hando
     for path in stale:
         # Nobody owns a default, so no apply can remove it; and it may be invalid beside the new value next to it.
         live = client.patch(kind, live, objects.nest(path[:-1], objects.dig(wanted, *path[:-1])))
+    if APPLIED not in objects.annotations_of(live):
+        live = _prepare_first_contact(client, kind, live, handover)
+    handover = Handover((*handover.predecessors, takeover.CREATOR), handover.whole)
     return _update(client, kind, _with_live_immutables(body, live), live, MANAGER, handover)
 
 
@@ -68,6 +71,21 @@ def apply_unmarked(
     return _update(client, kind, body, live, manager, handover)
 
 
+def _prepare_first_contact(client: Client, kind: Kind, live: Json, handover: Handover) -> Json:
+    if not fieldsets.entries(live):
+        # Fields with no owner can be taken from nobody. Any apply makes the server give them one.
+        identity = kind.manifest(live["metadata"].get("namespace"), objects.name(live), _precondition(live))
+        live = client.apply(kind, identity)
+    if entries := takeover.with_creator_marked(live, handover.predecessors):
+        live = client.patch(kind, live, {"metadata": {"managedFields": entries}})
+    return live
+
+
+def _precondition(live: Json) -> Json:
+    """With these an apply fails if the object has changed or gone since the decisions that led to it."""
+    return {key: live["metadata"].get(key) for key in ("uid", "resourceVersion")}
+
+
 def _with_live_immutables(body: Json, live: Json) -> Json:
     for path in _IMMUTABLE.get(body["kind"], ()):
         if objects.dig(body, *path) is not None:
@@ -79,9 +97,7 @@ def _with_live_immutables(body: Json, live: Json) -> Json:
 def _update(client: Client, kind: Kind, body: Json, live: Json, manager: str, handover: Handover) -> Json:
     if entries := takeover.reassigned(live, body, manager, handover.predecessors, handover.whole):
         live = client.patch(kind, live, {"metadata": {"managedFields": entries}}, manager=manager)
-    # With these the apply fails if the object has changed or gone since the decisions that led here.
-    precondition = {key: live["metadata"].get(key) for key in ("uid", "resourceVersion")}
-    return client.apply(kind, objects.merged(body, {"metadata": precondition}), manager=manager)
+    return client.apply(kind, objects.merged(body, {"metadata": _precondition(live)}), manager=manager)
 
 
 def _mutable(obj: Json) -> Json:

@@ -59,13 +59,11 @@ class Client:
         self, kind: Kind, live: Json, patch: Json, *, subresource: str | None = None, manager: str = MANAGER
     ) -> Json:
         """A merge patch that fails with Conflict unless the object is still as it was read."""
-        version = {"resourceVersion": live["metadata"].get("resourceVersion")}
-        body = {**patch, "metadata": {**patch.get("metadata", {}), **version}}
-        path = _path(kind, live, subresource)
-        try:
-            return self._write(kind, "PATCH", path, body, "application/merge-patch+json", {"fieldManager": manager})
-        except errors.NotFound as error:
-            raise errors.Conflict(f"{objects.describe(live)} is gone") from error
+        return self._merge(kind, live, patch, subresource, {"fieldManager": manager})
+
+    def preview_patch(self, kind: Kind, live: Json, patch: Json, *, subresource: str | None = None) -> Json:
+        """What `patch` would store."""
+        return self._merge(kind, live, patch, subresource, {"fieldManager": MANAGER, "dryRun": "All"})
 
     def delete(self, kind: Kind, live: Json, *, propagation: str = "Background") -> None:
         """Deletes this very object, and never a later one of the same name."""
@@ -79,6 +77,15 @@ class Client:
         # A name in use, a full quota or a missing namespace says nothing about the object.
         with suppress(errors.Conflict, errors.Forbidden, errors.NotFound):
             self._write(kind, "POST", kind.path(obj["metadata"].get("namespace")), obj, query=query)
+
+    def _merge(self, kind: Kind, live: Json, patch: Json, subresource: str | None, query: Json) -> Json:
+        version = {"resourceVersion": live["metadata"].get("resourceVersion")}
+        body = {**patch, "metadata": {**patch.get("metadata", {}), **version}}
+        path = _path(kind, live, subresource)
+        try:
+            return self._write(kind, "PATCH", path, body, "application/merge-patch+json", query)
+        except errors.NotFound as error:
+            raise errors.Conflict(f"{objects.describe(live)} is gone") from error
 
     def _write(
         self,

@@ -114,7 +114,8 @@ def merged(target: Any, patch: Any) -> Any:
 
 
 def merge_patch(old: Json, new: Json) -> Json:
-    """The JSON merge patch that turns `old` into `new`."""
+    """The JSON merge patch that turns `old` into `new`, in which None counts as absent."""
+    new = without_nulls(new)
     patch: Json = dict.fromkeys(old.keys() - new.keys())
     for key, value in new.items():
         if isinstance(value, dict) and isinstance(old.get(key), dict):
@@ -123,6 +124,15 @@ def merge_patch(old: Json, new: Json) -> Json:
         elif key not in old or compact(old[key]) != compact(value):
             patch[key] = value
     return patch
+
+
+def is_pruned_from(part: Any, whole: Any) -> bool:
+    """Whether `part` is `whole` with at most some keys left out."""
+    if isinstance(part, dict) and isinstance(whole, dict):
+        return all(key in whole and is_pruned_from(item, whole[key]) for key, item in part.items())
+    if isinstance(part, list) and isinstance(whole, list):
+        return len(part) == len(whole) and all(map(is_pruned_from, part, whole))
+    return bool(part == whole)
 
 
 def selector_text(wanted: Mapping[str, str]) -> str:

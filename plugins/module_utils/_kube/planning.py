@@ -64,7 +64,8 @@ class PlanningClient(Client):
                 result = dry_run()
             except (errors.NotFound, errors.NotServed):
                 pass  # Its namespace or CRD is itself only planned.
-            except errors.Conflict:
+            except (errors.Conflict, errors.Invalid):
+                # The server has not seen the earlier writes, which may have cleared the way for this one.
                 if key not in self._planned:
                     raise
         self._planned[key] = result = result or guess or self._overlaid(kind, obj)

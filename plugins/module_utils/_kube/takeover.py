@@ -11,6 +11,24 @@ from collections.abc import Collection
 from . import fieldsets
 from .objects import Json, Path
 
+#: Stands for whoever made a workload that we took over, where that was not upstream's operator.
+CREATOR = "steward-predecessor"
+
+
+def with_creator_marked(live: Json, predecessors: Collection[str]) -> list[Json] | None:
+    """After a restore, the tool owns upstream's template. Returns `managedFields` that say so, if they need to."""
+
+    def is_unknown_creator(entry: Json) -> bool:
+        # A workload's selector cannot change, so no later update can have come to own it.
+        has_selector = fieldsets.below(entry.get("fieldsV1") or {}, ("spec", "selector")) is not None
+        return has_selector and entry.get("operation") == "Update" and entry.get("manager") not in predecessors
+
+    if live["kind"] not in ("Deployment", "StatefulSet"):
+        return None
+    found = fieldsets.entries(live)
+    marked = [{**entry, "manager": CREATOR} if is_unknown_creator(entry) else entry for entry in found]
+    return marked if marked != found else None
+
 
 def reassigned(
     live: Json, wanted: Json, manager: str, predecessors: Collection[str], whole: Collection[Path]

@@ -16,6 +16,7 @@ from .objects import Json, dig
 CONNECT_SECONDS = 5.0
 DEADLINE_SECONDS = 20.0
 _PAUSES = (0.1, 0.3, 0.9, 1.8)
+_CHUNK_BYTES = 1 << 16
 _TRANSIENT = (429, 500, 502, 503, 504)
 # The server answers 500 when an applied object does not fit its schema.
 _SCHEMA_FAULTS = ("failed to create typed patch object", "failed to convert new object")
@@ -27,12 +28,15 @@ class Answer:
     headers: Mapping[str, str]
     data: bytes
 
-    def status_object(self) -> Json:
+    def json_object(self) -> Json:
+        """For any other body, its beginning as the `message`."""
         try:
             body = json.loads(self.data)
         except ValueError:
             body = None
-        return body if isinstance(body, dict) else {"message": self.data[:200].decode(errors="replace").strip()}
+        if isinstance(body, dict):
+            return body
+        return {"message": " ".join(self.data[:200].decode(errors="replace").split())}
 
     @property
     def is_schema_fault(self) -> bool:
@@ -62,10 +66,9 @@ class Transport:
         answer = self.exchange(method, path, query=query, body=body, content_type=content_type)
         if not 200 <= answer.status < 300:
             raise self.error_for(answer, f"{method} {path}")
-        try:
-            result: Json = json.loads(answer.data)
-        except ValueError as error:
-            raise errors.ApiError(f"{self.connection.host} does not answer like a Kubernetes API server.") from error
+        result = answer.json_object()
+        if "kind" not in result:
+            raise errors.ApiError(f"{self.connection.host} does not answer like a Kubernetes API server.")
         return result
 
     def exchange(
@@ -98,7 +101,7 @@ class Transport:
         return self._send(method, url, data, content_type, end)
 
     def error_for(self, answer: Answer, request: str) -> errors.ApiError:
-        body = answer.status_object()
+        body = answer.json_object()
         message = str(body.get("message") or f"HTTP {answer.status}").rstrip(".")
         if answer.status == 401:
             return errors.Forbidden(
@@ -128,14 +131,37 @@ class Transport:
         timeout = urllib3.Timeout(total=left, connect=min(CONNECT_SECONDS, left))
         try:
             response = self.connection.pool.urlopen(
-                method, url, body=data, headers=headers, timeout=timeout, retries=False, redirect=False
+                method,
+                url,
+                body=data,
+                headers=headers,
+                timeout=timeout,
+                retries=False,
+                redirect=False,
+                preload_content=False,
             )
+            content = _read_by(end, response)
         except (urllib3.exceptions.HTTPError, OSError) as error:
             raise errors.Unreachable(
                 f"The API server at {self.connection.host} cannot be reached: {_root_cause(error)}. "
                 "Check the kubeconfig and the network."
             ) from error
-        return Answer(response.status, response.headers, response.data)
+        return Answer(response.status, response.headers, content)
+
+
+def _read_by(end: float, response: Any) -> bytes:
+    """The socket's time-out bounds each read alone, so a trickle would never meet it."""
+    read = getattr(response, "read1", response.read)  # urllib3 has read1 from 2.2 on.
+    chunks = []
+    try:
+        while chunk := read(_CHUNK_BYTES):
+            chunks.append(chunk)
+            if time.monotonic() > end and not response.isclosed():
+                response.close()
+                raise TimeoutError("timed out")
+    finally:
+        response.release_conn()
+    return b"".join(chunks)
 
 
 def _root_cause(error: BaseException) -> str:

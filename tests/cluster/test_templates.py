@@ -1,0 +1,116 @@
+"""When a pod template changes, against the real API server."""
+
+from __future__ import annotations
+
+import json
+
+import pytest
+from ansible_collections.steward.operators.plugins.module_utils._core import names, templates
+from ansible_collections.steward.operators.plugins.module_utils._kube.kinds import Kind
+
+from tests.support.widgets import PREDECESSOR, Widget, create_as, deployment
+
+EARLIER_MANAGERS = pytest.mark.parametrize("manager", [PREDECESSOR, "restore-tool", None])
+
+
+@pytest.fixture
+def widget(cluster, ns):
+    return Widget(cluster, ns)
+
+
+def variables(*pairs):
+    return [{"name": name, "value": value} for name, value in pairs]
+
+
+def running(ns, image, **built):
+    """A step whose one input is the image."""
+
+    def step(run):
+        manifest = deployment(ns, image=image, **built)
+        live = run.get(Kind.of(manifest), "w")
+        decision = templates.decide(
+            run,
+            live,
+            manifest["spec"]["template"],
+            {"image": image},
+            lambda found: [] if found["spec"]["containers"][0]["image"] == image else ["image"],
+        )
+        run.apply(decision.into(manifest), live, whole=decision.whole, restarts=decision.restarts)
+
+    return step
+
+
+def template(api, ns):
+    return api.require("Deployment", "w", ns)["spec"]["template"]
+
+
+def env(api, ns):
+    return template(api, ns)["spec"]["containers"][0].get("env", [])
+
+
+def restarts(result):
+    return [cause for change in result["changes"] for cause in change.get("restarts", ())]
+
+
+@EARLIER_MANAGERS
+@pytest.mark.parametrize(
+    "inherited", [variables(("OLD", "1")), variables(("A", "1"), ("OLD", "1"), ("A", "2"))], ids=["plain", "repeats"]
+)
+def test_take_over_keeps_the_template_and_the_next_restart_leaves_nothing_of_it(widget, api, ns, manager, inherited):
+    create_as(api, manager, deployment(ns, env=inherited, workingDir="/old"))
+    before = template(api, ns)
+    assert restarts(widget.converge(running(ns, "main:1", env=variables(("NEW", "1"))))) == []
+    assert template(api, ns) == before
+    assert restarts(widget.converge(running(ns, "main:2", env=variables(("NEW", "1"))))) == ["image"]
+    assert env(api, ns) == variables(("NEW", "1"))
+    assert "workingDir" not in template(api, ns)["spec"]["containers"][0]
+
+
+@EARLIER_MANAGERS
+def test_a_template_that_is_outdated_at_first_contact_is_replaced_whole(widget, api, ns, manager):
+    create_as(api, manager, deployment(ns, env=variables(("A", "1"), ("OLD", "1"), ("A", "2"))))
+    assert restarts(widget.converge(running(ns, "main:2", env=variables(("A", "3"))))) == ["image"]
+    assert env(api, ns) == variables(("A", "3"))
+
+
+def test_what_others_added_before_the_take_over_stays(widget, api, ns):
+    api.create(deployment(ns, env=variables(("OLD", "1"))), manager=PREDECESSOR)
+    added = {"spec": {"template": {"spec": {"containers": [{"name": "main", "env": variables(("THEIRS", "1"))}]}}}}
+    api.patch("Deployment", "w", ns, added, "strategic", manager="another")
+    widget.converge(running(ns, "main:1"))
+    widget.converge(running(ns, "main:2"))
+    assert env(api, ns) == variables(("THEIRS", "1"))
+
+
+def test_drift_is_repaired_from_the_record_and_not_by_a_newer_builder(widget, api, ns):
+    widget.converge(running(ns, "main:1", env=variables(("A", "1"))))
+    before = template(api, ns)
+    api.patch("Deployment", "w", ns, {"spec": deployment(ns, env=variables(("A", "2")))["spec"]}, "strategic")
+    assert restarts(widget.converge(running(ns, "main:1", workingDir="/new"))) == ["drift"]
+    assert template(api, ns) == before
+
+
+def test_the_restart_annotation_restarts_once_and_its_removal_not_at_all(widget, api, ns):
+    widget.converge(running(ns, "main:1"))
+    api.patch("Widget", "w", ns, {"metadata": {"annotations": {names.RESTART: "now"}}})
+    assert restarts(widget.converge(running(ns, "main:1"))) == ["restart"]
+    restarted = template(api, ns)
+    api.patch("Widget", "w", ns, {"metadata": {"annotations": None}})
+    widget.converge(running(ns, "main:1"))
+    assert template(api, ns) == restarted
+
+
+@pytest.mark.parametrize("record", [None, "{", "[]", '{"format": 1}', '{"format": 1, "inputs": {}, "template": {}}'])
+def test_a_lost_or_damaged_record_restarts_nothing(widget, api, ns, record):
+    widget.converge(running(ns, "main:1", env=variables(("A", "1"))))
+    before = template(api, ns)
+    api.patch("Deployment", "w", ns, {"metadata": {"annotations": {names.POD_TEMPLATE: record}}})
+    assert restarts(widget.converge(running(ns, "main:1", workingDir="/new"))) == []
+    assert template(api, ns) == before
+
+
+def test_a_record_of_a_newer_release_is_left_alone(widget, api, ns):
+    widget.converge(running(ns, "main:1"))
+    api.patch("Deployment", "w", ns, {"metadata": {"annotations": {names.POD_TEMPLATE: json.dumps({"format": 99})}}})
+    result = widget.once(running(ns, "main:2"))
+    assert (result["state"], result["reason"], result["changed"]) == ("stalled", "NewerRelease", False)

@@ -1,0 +1,51 @@
+"""A kind with no logic of its own, on which tests run steps through the core."""
+
+from __future__ import annotations
+
+from ansible_collections.steward.operators.plugins.module_utils._core import modules
+from ansible_collections.steward.operators.plugins.module_utils._core.operators import Operator
+from ansible_collections.steward.operators.plugins.module_utils._kube.kinds import Kind
+
+from tests.support import crds
+
+GROUP = "tests.steward.example"
+PREDECESSOR = "widget-operator"
+
+
+class Widget:
+    def __init__(self, cluster, ns, kind="Widget", schema=crds.ANYTHING):
+        self._cluster, self._ns, self._kind = cluster, ns, Kind(f"{GROUP}/v1", kind)
+        cluster.api.install_crd(crds.minimal(GROUP, kind, schema))
+        cluster.api.create(self._kind.manifest(ns, "w", spec={}))
+
+    def once(self, step, *, check=False, **options):
+        operator = Operator(self._kind, "widget", step, "widget-controller", predecessors=(PREDECESSOR,))
+        params = {"kubeconfig": str(self._cluster.kubeconfig), "namespace": self._ns, "name": "w", **options}
+        return modules.for_operator(operator).run(modules.Call(params, check, diff=True))
+
+    def converge(self, step):
+        """Makes a plan, a pass that must do as planned, and one that must write nothing. Returns the second."""
+        plan, result = self.once(step, check=True), self.once(step)
+        assert result["ready"], result["message"]
+        assert (plan["message"], plan["changes"]) == (result["message"], result["changes"]), plan["message"]
+        mark = self._cluster.audit.mark()
+        assert not self.once(step)["changed"]
+        writes = self._cluster.audit.writes_since(mark)
+        assert not writes, writes
+        return result
+
+
+def deployment(ns, template=None, **container):
+    labels = {"app": "w"}
+    pod = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "main", "image": "main:1", **container}]}}
+    spec = {"replicas": 0, "selector": {"matchLabels": labels}, "template": template or pod}
+    return Kind("apps/v1", "Deployment").manifest(ns, "w", spec=spec)
+
+
+def create_as(api, manager, obj):
+    """With no manager, as an object that is older than server-side apply."""
+    api.create(obj, manager=manager or "any")
+    if manager is None:
+        metadata = obj["metadata"]
+        bare = api.patch(obj["kind"], metadata["name"], metadata["namespace"], {"metadata": {"managedFields": [{}]}})
+        assert "managedFields" not in bare["metadata"]

@@ -1,0 +1,66 @@
+"""Whatever a spec holds, reading it gives values or problems with their paths."""
+
+from __future__ import annotations
+
+import pytest
+from ansible_collections.steward.operators.plugins.module_utils._core import podfields
+from ansible_collections.steward.operators.plugins.module_utils._core.reader import Reader
+from ansible_collections.steward.operators.plugins.module_utils._core.stops import Refused
+
+from tests.support import fuzz
+
+EXPRESSIONS = {"matchExpressions": [{"key": "a", "operator": "In", "values": ["b"]}]}
+TERM = {"topologyKey": "zone", "namespaces": ["a"], "labelSelector": {"matchLabels": {"a": "b"}, **EXPRESSIONS}}
+GOOD = {
+    "count": 2,
+    "enabled": True,
+    "env": [{"name": "A", "value": "1"}, {"name": "B", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}}],
+    "requests": {"cpu": "500m"},
+    "limits": {"cpu": "1"},
+    "nodeSelector": {"example.com/disk": "ssd"},
+    "tolerations": [{"key": "a", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 0}],
+    "affinity": {
+        "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [EXPRESSIONS]}},
+        "podAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": TERM}]},
+    },
+}
+
+
+def read(raw):
+    spec = Reader(raw, "spec")
+    values = {"count": spec.integer("count"), "enabled": spec.flag("enabled"), "env": podfields.env(spec, "env")}
+    values["requests"], values["limits"] = podfields.resources(spec, "requests", "limits")
+    values["nodeSelector"] = podfields.node_selector(spec, "nodeSelector")
+    values["tolerations"] = podfields.tolerations(spec, "tolerations")
+    values["affinity"] = podfields.affinity(spec, "affinity")
+    return values, spec.findings
+
+
+def test_a_good_spec_is_read_as_written():
+    values, findings = read(GOOD)
+    assert (values, findings.problems, findings.unknown_fields()) == (GOOD, [], [])
+
+
+def test_a_spoilt_field_raises_nothing_and_only_it_is_blamed():
+    blamed = set()
+    for rng in fuzz.generators(3000):
+        key = rng.choice(list(GOOD))
+        findings = read({**GOOD, key: fuzz.spoilt(rng, GOOD[key])})[1]
+        assert [text for text in findings.problems + findings.unknown_fields() if f"spec.{key}" not in text] == []
+        blamed |= {key} if findings.problems else set()
+    assert blamed == set(GOOD)
+
+
+def test_every_problem_is_named_at_once():
+    findings = read({"count": "2", "enabled": "yes", "env": [{}], "requests": {"cpu": 2}, "limits": {"cpu": 1}})[1]
+    with pytest.raises(Refused, match=r"spec.count: .*spec.enabled: .*spec.env\[0\].name: .*spec.requests.cpu: "):
+        findings.refuse_if_any()
+
+
+def test_of_two_variables_with_one_name_the_later_wins():
+    values = read({"env": [{"name": "A", "value": "1"}, {"name": "B"}, {"name": "A", "value": "2"}]})[0]
+    assert values["env"] == [{"name": "B"}, {"name": "A", "value": "2"}]
+
+
+def test_a_misspelt_field_gets_a_suggestion():
+    assert read({"nodeselector": {}})[1].unknown_fields() == ["spec.nodeselector (did you mean nodeSelector?)"]
