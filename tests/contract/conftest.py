@@ -1,0 +1,64 @@
+"""Parametrises each test by kind and, where it asks for them, by sample and edit."""
+
+from __future__ import annotations
+
+import pytest
+
+from tests.contract import kinds
+from tests.lab.control_plane import ControlPlane
+from tests.support import crds
+
+pytest.register_assert_rewrite("tests.contract.installation", "tests.contract.kstatus")
+
+
+def pytest_generate_tests(metafunc):
+    """`sample` is the rich one, and with --full all others too. `every_sample` is each of them in any run."""
+    asked = next((name for name in ("sample", "every_sample", "edit") if name in metafunc.fixturenames), None)
+    cases = []
+    for contract in kinds.contracts():
+        if asked is None:
+            cases.append(pytest.param(contract, id=contract.module))
+        elif asked == "edit":
+            cases += [pytest.param(contract, name, id=f"{contract.module}-{name}") for name in contract.edits]
+        else:
+            for sample in (contract.rich_sample, *contract.samples):
+                marks = [pytest.mark.full] if asked == "sample" and sample.name != "rich" else []
+                cases.append(pytest.param(contract, sample, id=f"{contract.module}-{sample.name}", marks=marks))
+    metafunc.parametrize(f"contract,{asked}" if asked else "contract", cases)
+
+
+@pytest.fixture(scope="module")
+def upstream_cluster(cluster):
+    """A second control plane, with CRDs like upstream's. Asking for `cluster` skips it where that cannot run."""
+    contracts = kinds.contracts()
+    theirs = [(contract.upstream_crd or crds.without_schema)(contract.crd) for contract in contracts]
+    with ControlPlane(theirs + [crd for contract in contracts for crd in contract.optional_crds]) as control_plane:
+        yield control_plane
+
+
+@pytest.fixture
+def new_site(cluster, contract, request):
+    """Makes a site on which no pass has run, and gives up the one before."""
+    from tests.contract.installation import Site
+
+    sites = []
+
+    def make(sample=None, *, edit=None, on=cluster):
+        if sample and not sample.documents:
+            request.getfixturevalue("shared")
+        if sites:
+            sites.pop().close()
+        sites.append(Site(on, contract, sample or contract.rich_sample, request.getfixturevalue, edit))
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def site(new_site):
+    """The rich sample, settled."""
+    made = new_site()
+    made.settle()
+    return made

@@ -1,0 +1,147 @@
+"""One sample in a namespace of its own, with the passes that are made over it."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import time
+
+from tests.contract import kstatus, snapshots
+from tests.contract.wiretap import Crash, Wiretap
+from tests.lab import kubelet
+from tests.lab.api import losing_races
+from tests.lab.waiting import wait_for
+from tests.support.steward import Steward
+
+_SECONDS_TO_SETTLE = 120
+# Kubernetes puts these into every namespace.
+_GIVEN = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")}
+
+
+def merged(target, patch):
+    if not isinstance(patch, dict):
+        return copy.deepcopy(patch)
+    old = target if isinstance(target, dict) else {}
+    new = {key: merged(old.get(key), value) for key, value in patch.items() if value is not None}
+    return {**{key: copy.deepcopy(value) for key, value in old.items() if key not in patch}, **new}
+
+
+class Site:
+    def __init__(self, cluster, contract, sample, fixture, edit=None):
+        self.cluster, self.api, self.contract = cluster, cluster.api, contract
+        self.ns = self.api.namespace(contract.module)
+        subject = next(doc for doc in sample.documents if doc["kind"] == contract.kind)
+        self.name = subject["metadata"]["name"]
+        self.resource_ns = self.ns if contract.crd["spec"]["scope"] == "Namespaced" else None
+        self.spec = merged(subject.get("spec", {}), edit or {})
+        self._manifest = merged(subject, {"metadata": {"namespace": self.resource_ns}})
+        for doc in sample.documents:
+            if doc is not subject and doc["kind"] != "Namespace":
+                self.api.apply(merged(doc, {"metadata": {"namespace": self.ns}}))
+        self.create()
+        self.wiretap = Wiretap(contract.environment.clients)
+        self.results = []
+        self.pod_uids = set()
+        self.environment = contract.environment(self, fixture)
+
+    def create(self):
+        self.api.create({**self._manifest, "spec": self.spec})
+
+    def resource(self):
+        return self.api.get(self.contract.kind, self.name, self.resource_ns)
+
+    def children(self):
+        found = [obj for kind in self.contract.children for obj in self.api.list(kind, self.ns)]
+        return [obj for obj in found if (obj["kind"], obj["metadata"]["name"]) not in _GIVEN]
+
+    def owned(self):
+        uid = self.resource()["metadata"]["uid"]
+        return [
+            obj
+            for obj in self.children()
+            if any(owner["uid"] == uid for owner in obj["metadata"].get("ownerReferences", ()))
+        ]
+
+    def events(self):
+        found = self.api.list("Event", self.resource_ns or "default")
+        return [event for event in found if event["involvedObject"]["kind"] == self.contract.kind]
+
+    def snapshot(self):
+        return snapshots.take(self)
+
+    def patch(self, body, patch_type="merge"):
+        return self.api.patch(self.contract.kind, self.name, self.resource_ns, body, patch_type)
+
+    def set_spec(self, spec):
+        self.patch([{"op": "add", "path": "/spec", "value": spec}], "json")
+
+    def edit(self, patch):
+        """Makes the spec the sample's with this patch, so an empty one undoes all edits."""
+        self.set_spec(merged(self.spec, patch))
+
+    def delete(self):
+        self.api.delete(self.contract.kind, self.name, self.resource_ns)
+
+    def vanish(self):
+        """Removes the resource with no pass to finalize it."""
+        self.delete()
+        with losing_races():
+            self.patch({"metadata": {"finalizers": None}})
+
+    def once(self, **arguments):
+        steward = Steward(self.cluster.kubeconfig, **self.environment.options())
+        is_undisturbed = self.wiretap.after_first_read is None
+        with self.wiretap.listening():
+            result = steward.once(self.contract.module, self.resource_ns, self.name, **arguments)
+        self.results.append(result)
+        assert "state" in result, result
+        assert result["reason"] != "InternalError", result["message"]
+        concluded = result["state"] not in ("absent", "skipped") and result["reason"] != "Conflict"
+        if concluded and is_undisturbed and not arguments.get("check"):
+            kstatus.check(self.resource(), result)
+        return result
+
+    def play_cluster(self):
+        self.environment.play()
+        kubelet.settle(self.api, self.ns)
+        self.pod_uids |= {pod["metadata"]["uid"] for pod in self.api.list("Pod", self.ns)}
+
+    def settle(self, state="ready", **arguments):
+        """Makes passes, crashed ones included, until one ends in `state` and writes nothing."""
+        end = time.monotonic() + _SECONDS_TO_SETTLE
+        idle_passes, result = 0, None
+        while time.monotonic() < end and idle_passes < 60:
+            count = len(self.wiretap.writes)
+            with contextlib.suppress(Crash):
+                result = self.once(**arguments)
+                idle_passes = idle_passes + 1 if count == len(self.wiretap.writes) else 0
+                if result["state"] == state and (idle_passes or state == "absent"):
+                    return result
+            if state != "absent":
+                self.play_cluster()
+        raise AssertionError(f"never {state} and quiet: {result}\nlast writes: {self.wiretap.writes[-5:]}")
+
+    def finalize(self, **arguments):
+        """Deletes the resource, and waits until the garbage collector has done its part."""
+        self.delete()
+        self.settle("absent", **arguments)
+        assert self.resource() is None
+
+        def is_collected():
+            left = [obj["metadata"] for obj in self.children() + self.api.list("Pod", self.ns)]
+            return not any(each.get("ownerReferences") or each.get("deletionTimestamp") for each in left)
+
+        wait_for(is_collected, 60, "the children to go")
+
+    @contextlib.contextmanager
+    def writing_nothing(self):
+        """By the servers' own logs."""
+        mark, outside = self.cluster.audit.mark(), self.environment.mark()
+        yield
+        assert self.cluster.audit.writes_since(mark) == []
+        assert self.environment.writes_since(outside) == []
+
+    def close(self):
+        self.environment.close()
+        self.vanish()
+        self.api.remove_custom_resources(self.ns)

@@ -1,0 +1,60 @@
+"""What a user would see of a site, in a form that is equal for equal sites in different namespaces."""
+
+from __future__ import annotations
+
+import base64
+import json
+
+from tests.support.steward import conditions
+
+# Digests of names and UIDs, and the notes of Kubernetes's own controllers.
+_INCIDENTAL_ANNOTATIONS = (
+    "steward.operators/applied",
+    "steward.operators/pod-template",
+    "deployment.kubernetes.io/",
+    "pv.kubernetes.io/",
+    "volume.kubernetes.io/",
+    "volume.beta.kubernetes.io/",
+)
+
+
+def take(site):
+    state = {f"{obj['kind']}/{obj['metadata']['name']}": _comparable(obj) for obj in site.children()}
+    if resource := site.resource():
+        told = {name: [item["status"], item.get("reason")] for name, item in conditions(resource).items()}
+        state["resource"] = {**_comparable(resource), "conditions": told}
+    text = json.dumps({**state, "environment": site.environment.state()}, sort_keys=True)
+    for label, value in site.contract.secrets(site).items():
+        text = text.replace(json.dumps(value)[1:-1], f"<{label}>")
+    return json.loads(text.replace(site.ns, "<namespace>"))
+
+
+def differences(old, new, path=()):
+    """By path, the two values."""
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return {} if old == new else {path: (old, new)}
+    inner = (differences(old.get(key), new.get(key), (*path, key)) for key in {**old, **new})
+    return {where: values for found in inner for where, values in found.items()}
+
+
+def _comparable(obj):
+    metadata = obj["metadata"]
+    result = {key: value for key, value in obj.items() if key not in ("metadata", "status")}
+    notes = metadata.get("annotations", {})
+    result["metadata"] = {
+        "labels": metadata.get("labels", {}),
+        "annotations": {key: value for key, value in notes.items() if not key.startswith(_INCIDENTAL_ANNOTATIONS)},
+        "finalizers": metadata.get("finalizers", []),
+        "owners": [[owner["kind"], owner["name"]] for owner in metadata.get("ownerReferences", [])],
+    }
+    if obj["kind"] == "Secret":
+        result["data"] = {
+            key: base64.b64decode(value).decode(errors="backslashreplace") for key, value in obj.get("data", {}).items()
+        }
+    if obj["kind"] == "Service" and obj["spec"].get("clusterIP") != "None":
+        result["spec"] = {key: value for key, value in obj["spec"].items() if not key.startswith("clusterIP")}
+    if obj["kind"] == "PersistentVolumeClaim":
+        result["spec"] = {key: value for key, value in obj["spec"].items() if key != "volumeName"}
+    return result
