@@ -101,8 +101,11 @@ class Management:
         answer = self._exchange(method, path, body=body)
         if 200 <= answer.status < 300 or (method, answer.status) == ("DELETE", 404):
             return
-        if answer.status >= 500:
+        if answer.status > 500:
             raise self._failure(answer, f"a change to {path[0]}")
+        if answer.status == 500:
+            # Some of its validators crash on a bad value, such as a max-age with no unit.
+            raise Rejected("the broker fails on it (500), mostly for a value of the wrong form; its log has the cause")
         password = (body or {}).get("password")
         raise Rejected(answer.reason.replace(password, MASK) if password else answer.reason)
 
@@ -143,7 +146,7 @@ class Management:
         is_reused = connection.sock is not None
         if not is_reused:
             connection.connect()
-        connection.sock.settimeout(max(min(self._timeout, self._deadline - time.monotonic()), CONNECT_SECONDS / 2))
+        connection.sock.settimeout(min(self._timeout, max(self._deadline - time.monotonic(), CONNECT_SECONDS / 2)))
         try:
             connection.request(
                 method, url, data, {"Authorization": self._authorization, "Content-Type": "application/json"}

@@ -18,6 +18,8 @@ class Operation:
     body: Json | None = field(repr=False)
     #: Once the broker rejects a write, nothing on the same subject is removed: a moved policy stays where it was.
     subject: str
+    #: Pointless once an earlier write on the subject is rejected, as are the rights of a user who was not created.
+    is_sequel: bool = False
 
     @classmethod
     def create_vhost(cls, name: str) -> Operation:
@@ -47,18 +49,20 @@ def carry_out(
     before_removing: Callable[[], None] = lambda: None,
 ) -> list[str]:
     """Writes first and removes after. Returns what could not be done; one rejection stops nothing else."""
-    rejected: dict[str, str] = {}
+    problems = list(plan.problems)
+    rejected: set[str] = set()
 
     def send(operations: Iterable[Operation]) -> None:
         for operation in operations:
             change = operation.change
-            if operation.body is None and operation.subject in rejected:
+            if operation.subject in rejected and (operation.body is None or operation.is_sequel):
                 continue
             try:
                 if not check_mode:
                     api.write("DELETE" if operation.body is None else "PUT", operation.path, operation.body)
             except Rejected as error:
-                rejected.setdefault(operation.subject, f"{change.kind} {change.name} is rejected: {error}.")
+                rejected.add(operation.subject)
+                problems.append(f"{change.kind} {change.name} is rejected: {error}.")
             else:
                 changes.add(change)
 
@@ -66,4 +70,4 @@ def carry_out(
     if removals := [operation for key, operation in plan.removals.items() if key not in spare]:
         before_removing()
         send(removals)
-    return plan.problems + list(rejected.values())
+    return problems

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import ssl
 from collections.abc import Callable
 from urllib.parse import urlsplit
@@ -18,6 +19,7 @@ from . import operations, policies, users
 from .management import Management
 from .operations import Plan
 
+_LONGEST_TIMEOUT = 86400
 _OPTIONS: Json = {
     "url": {"type": "str", "required": True},
     "login_user": {"type": "str", "required": True},
@@ -45,6 +47,10 @@ def _sync_users(call: Call) -> Json:
 
 
 def _sync(call: Call, options: Reader, make_plan: Callable[[Management, str], Plan]) -> Json:
+    if not 1 <= call.params["timeout"] <= _LONGEST_TIMEOUT:
+        options.problem("timeout", f"must be from 1 to {_LONGEST_TIMEOUT} seconds")
+    if ":" in call.params["login_user"]:
+        options.problem("login_user", "must hold no ':', which HTTP's basic authentication cannot carry")
     findings = options.findings
     if faults := findings.problems + [f"{path}: is unknown" for path in findings.unknown_fields()]:
         raise errors.BadInput("Nothing was changed. Correct the task: " + "; ".join(text[1:] for text in faults) + ".")
@@ -70,6 +76,8 @@ def _connect(params: Json) -> Management:
         port = url.port or (443 if url.scheme == "https" else 80)
         if url.scheme not in ("http", "https") or not url.hostname or url.username or not url.path.isascii():
             raise ValueError(url.scheme)
+        if re.search(r"[\x00-\x20\x7f]", url.hostname.encode("idna").decode() + url.path):
+            raise ValueError(url.hostname)
     except ValueError as error:
         raise errors.BadInput(
             "url must look like http://broker:15672, with the login in options of its own."

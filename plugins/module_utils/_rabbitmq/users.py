@@ -45,7 +45,7 @@ def plan(
         result.writes += _write(name, passwords[name], tags.get(name, DEFAULT_TAGS), live.get(name))
         if name not in permitted:
             change = Change("Permission", f"{home}/{name}", {}, _ALL)
-            grants.append(Operation(change, ("permissions", home, name), _ALL, f"user {name}"))
+            grants.append(Operation(change, ("permissions", home, name), _ALL, f"user {name}", is_sequel=True))
     result.writes += ([Operation.create_vhost(home)] if grants and home not in vhosts else []) + grants
     result.removals = {
         (name,): Operation(Change("User", name, {"tags": _tags(live[name])}, {}), ("users", name), None, f"user {name}")
