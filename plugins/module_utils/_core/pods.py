@@ -40,7 +40,8 @@ def is_broken(pod: Json, container: str) -> bool:
     status = _status(pod, container)
     if is_running(pod, container) and status:
         return bool(status.get("restartCount"))
-    return bool(status or objects.dig(pod, "status", "conditions") or objects.dig(pod, "status", "phase") == "Failed")
+    has_ended = objects.dig(pod, "status", "phase") == "Failed" or objects.dig(status, "state", "terminated")
+    return bool(has_ended or trouble(pod))
 
 
 def trouble(pod: Json) -> str | None:

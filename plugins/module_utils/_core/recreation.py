@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 
-from .._kube import kinds, objects
+from .._kube import fieldsets, kinds, objects
 from .._kube.kinds import Kind
 from .._kube.objects import Json
 from . import names, ownership
@@ -23,7 +23,9 @@ def begin(run: Pass, live: Json, patch: Json) -> None:
     kind, name = Kind.of(live), objects.name(live)
     successor = objects.merged(objects.without_server_fields(live), patch)
     successor = objects.merged(successor, {"metadata": {"annotations": {names.RECREATED: "true"}}})
-    saved = kinds.CONFIG_MAP.manifest(run.namespace, _saved_name(kind, name), data={"object": json.dumps(successor)})
+    managers = [entry for entry in fieldsets.entries(live) if not entry.get("subresource")]
+    data = {"object": json.dumps(successor), "managers": json.dumps(managers)}
+    saved = kinds.CONFIG_MAP.manifest(run.namespace, _saved_name(kind, name), data=data)
     run.apply(saved, run.child(kinds.CONFIG_MAP, objects.name(saved), lambda obj: False))
     run.delete(live, propagation="Orphan")
     resume(run, kind, name, run.get(kind, name))
@@ -38,6 +40,9 @@ def resume(run: Pass, kind: Kind, name: str, live: Json | None) -> Json | None:
     saved = run.get(kinds.CONFIG_MAP, _saved_name(kind, name))
     if saved and ownership.is_owned(saved, run.resource):
         live = live or run.create(json.loads(saved["data"]["object"]), manager=_MANAGER)
+        if _MANAGER in fieldsets.managers_of(live, ("spec",)):
+            # A creation gives every field to the creator, and an apply could then remove none of them.
+            live = run.patch(live, {"metadata": {"managedFields": json.loads(saved["data"]["managers"])}})
         run.delete(saved)
     return live and run.patch(live, {"metadata": {"annotations": {names.RECREATED: None}}})
 

@@ -27,7 +27,9 @@ def keep_services(run: Pass, spec: Spec, install: Install) -> None:
             _keep(run, manifest, live(objects.name(manifest)), ("spec", "ports"))
     with run.step():
         _keep(run, services.discovery(spec, install, discovery), discovery, ("spec", "ports"))
-    unwanted = None if spec.exporter_port else listed.get(objects.name(exporter))
+    # One that upstream left behind need not have the labels of today's pods.
+    look_up = live if install.is_adopted else listed.get
+    unwanted = None if spec.exporter_port else look_up(objects.name(exporter))
     if unwanted and ownership.is_owned(unwanted, run.resource):
         run.delete(unwanted)
 
@@ -45,8 +47,10 @@ def keep_monitor(run: Pass, spec: Spec, install: Install) -> None:
         run.delete(live)
 
 
-def keep_budget(run: Pass, spec: Spec, install: Install) -> None:
-    _keep(run, budget.build(spec, install), run.get(kinds.DISRUPTION_BUDGET, spec.name))
+def keep_budget(run: Pass, spec: Spec, install: Install, replicas: int) -> None:
+    live = run.get(kinds.DISRUPTION_BUDGET, spec.name)
+    # A budget may have only one of the two, so the one that upstream wrote must be able to go.
+    _keep(run, budget.build(spec, install, replicas), live, ("spec", "minAvailable"), ("spec", "maxUnavailable"))
 
 
 def keep_discovery_rights(run: Pass, spec: Spec, install: Install) -> None:

@@ -6,7 +6,7 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from .._core import wording
+from .._core import pods, wording
 from .._core.context import Pass
 from .._core.stops import Refused, Waiting
 from .._kube import errors, objects
@@ -61,7 +61,9 @@ def image(run: Pass, spec: Spec, install: Install, running: Sequence[Json], brok
 
 
 def replicas(run: Pass, spec: Spec, live: Json | None, running: Sequence[Json], brokers: Brokers) -> int:
-    current: int = objects.dig(live, "spec", "replicas") or 0
+    # After an orphaning delete of the StatefulSet, its successor would stop the pods beyond its count.
+    left_running = max((pods.ordinal(pod) + 1 for pod in running if not objects.is_deleting(pod)), default=0)
+    current: int = live["spec"]["replicas"] if live else left_running
     if spec.replicas >= current or not spec.replicas or not running or "scale-down" in spec.allowed:
         return spec.replicas
     subject = f"The change of spec.replicas from {current} to {spec.replicas}"
@@ -86,11 +88,13 @@ def is_beyond(node: str, name: str, count: int) -> bool:
 def _upgrade_objection(
     run: Pass, subject: str, old: str, new: str, running: Sequence[Json], brokers: Brokers
 ) -> str | None:
-    current, target = _highest_version_seen(run, old, running, brokers), versions.of_image(new)
+    seen, target = _versions_seen(run, old, running, brokers), versions.of_image(new)
+    current = max(seen)
     if versions.is_lower(target, current):
         return f"data that {versions.text(current)} has written cannot go back to {versions.text(target)}"
-    if step := versions.required_step(current, target):
-        return f"{versions.text(current)} must first go to {versions.text(step)}"
+    for version in sorted(seen):
+        if step := versions.required_step(version, target):
+            return f"{versions.text(version)} must first go to {versions.text(step)}"
     if len(current) < 2 or len(target) < 2:
         run.announce("UpgradeUnchecked", f"{subject} could not be checked: a tag names no version.", warning=True)
     elif target[:2] != current[:2] and current >= (3, 8):
@@ -101,14 +105,14 @@ def _upgrade_objection(
     return None
 
 
-def _highest_version_seen(run: Pass, old: str, running: Sequence[Json], brokers: Brokers) -> versions.Version:
+def _versions_seen(run: Pass, old: str, running: Sequence[Json], brokers: Brokers) -> list[versions.Version]:
     """What a broker has said counts for more than a tag, which may never have started."""
     api = brokers.answering()
     said = api.version() if api else versions.parse(run.status.get("brokerVersion"))
     images = {objects.named(pod["spec"]["containers"], names.BROKER).get("image", "") for pod in running}
-    # In mid-roll, the broker that answers may be one of the old ones.
+    # In mid-roll, the broker that answers speaks for only one of the versions.
     others = [versions.of_image(found) for found in images] if len(images) > 1 or not api else []
-    return max([said or versions.of_image(old), *others])
+    return [said or versions.of_image(old), *others]
 
 
 def _stable_flags_off(api: Management) -> list[str]:

@@ -74,6 +74,9 @@ class Install:
     def record(self) -> dict[str, str]:
         return {core_names.INSTALL: objects.compact({"format": _FORMAT, **dataclasses.asdict(self)})}
 
+    def node_of(self, pod: Json) -> str:
+        return self.node_name.replace("$(MY_POD_NAME)", objects.name(pod))
+
     def renamed(self, suffix: str) -> Install:
         return dataclasses.replace(self, node_name=node_name(suffix), host_suffix=suffix)
 
