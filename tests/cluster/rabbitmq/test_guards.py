@@ -1,0 +1,157 @@
+"""Upgrades, renames and scale-downs that could lose data are held, and the rest of the change goes ahead."""
+
+from __future__ import annotations
+
+import pytest
+
+from tests.lab import kubelet
+from tests.lab.broker import Broker
+from tests.lab.waiting import wait_for
+from tests.support import rabbitmq
+from tests.support.rabbitmq_site import ALLOW
+
+
+def image(site):
+    return site.pod_spec["containers"][0]["image"]
+
+
+def node_name(site):
+    return next(entry["value"] for entry in site.pod_spec["containers"][0]["env"] if "NODENAME" in entry["name"])
+
+
+def assert_held(result, word, why):
+    assert not result["ready"]
+    assert why in result["message"]
+    assert f"add {word} to the annotation {ALLOW}" in result["message"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "why"),
+    [("3.13.7", "cannot go back to 3.13.7"), ("4.4.0", "4.2.5 must first go to 4.3")],
+    ids=["down", "far"],
+)
+def test_a_bad_upgrade_is_judged_by_the_brokers_own_version_and_held(served, tag, why):
+    served.start(image={"name": "rabbitmq", "tag": "management"})
+    served.edit(image={"tag": tag}, replicas=2)
+    result = served.once()
+    assert_held(result, "upgrade", why)
+    assert (result["state"], image(served), served.statefulset["replicas"]) == ("stalled", "rabbitmq:management", 2)
+    served.annotate(ALLOW, "upgrade")
+    assert served.once()["state"] != "stalled"
+    assert image(served) == f"rabbitmq:{tag}"
+
+
+def test_an_upgrade_waits_for_stable_flags_but_never_for_khepri(site):
+    with Broker("4.2", env={"RABBITMQ_FEATURE_FLAGS": "-khepri_db,-rabbitmq_4.2.0"}) as broker:
+        site.api.create(rabbitmq.login_secret(site.ns, broker))
+        site.lend(broker)
+        site.start()
+        site.edit(image={"tag": "4.3.0"})
+        assert_held(site.once(), "upgrade", "enable_feature_flag: rabbitmq_4.2.0.")
+        assert image(site) == "rabbitmq:4.2.5"
+        broker.api("PUT", "feature-flags/rabbitmq_4.2.0/enable", {})
+        site.once()
+        assert image(site) == "rabbitmq:4.3.0"
+        assert {flag["name"]: flag["state"] for flag in broker.api("GET", "feature-flags")}["khepri_db"] == "disabled"
+
+
+def test_an_upgrade_waits_while_running_brokers_cannot_be_asked(site):
+    site.start()
+    site.edit(image={"tag": "4.3.0"})
+    assert_held(site.once(), "upgrade", "waits for the feature flags")
+    assert image(site) == "rabbitmq:4.2.5"
+
+
+def test_a_tag_with_no_version_only_warns(served):
+    served.start()
+    served.edit(image={"tag": "alpine"})
+    served.once()
+    assert image(served) == "rabbitmq:alpine"
+    assert "names no version" in served.events("UpgradeUnchecked")[0]
+
+
+@pytest.mark.parametrize(
+    ("tag", "why"), [("4.1.3", "cannot go back"), ("4.3.0", "4.1.3 must first go to 4.2")], ids=["back", "onward"]
+)
+def test_in_mid_upgrade_both_running_versions_count(served, tag, why):
+    site = served
+    site.start(replicas=2, image={"name": "rabbitmq", "tag": "4.1.3"})
+    before = site.pod_uids()
+    site.edit(image={"tag": "4.2.5"})
+    site.at_rest()
+    site.replaced(1, before)
+    kubelet.mark_unready(site.api, "mq-1", site.ns)
+    site.edit(image={"tag": tag})
+    assert_held(site.once(), "upgrade", why)
+    assert image(site) == "rabbitmq:4.2.5"
+
+
+def test_a_rename_is_held_until_it_is_allowed(site):
+    site.start()
+    name = node_name(site)
+    site.edit(k8s_service_discovery="svc.cluster.local")
+    assert site.once()["state"] != "stalled"
+    site.edit(k8s_service_discovery="svc.example.test", nodeSelector={"disk": "ssd"})
+    assert_held(site.once(), "rename", "would rename the nodes")
+    assert (node_name(site), site.pod_spec["nodeSelector"]) == (name, {"disk": "ssd"})
+    site.annotate(ALLOW, "rename")
+    site.once()
+    site.annotate(ALLOW, None)
+    assert site.once()["state"] != "stalled"
+    assert node_name(site) == name.replace("cluster.local", "example.test")
+
+
+def test_a_scale_down_waits_for_a_broker_until_it_is_allowed(site):
+    site.start(replicas=3)
+    site.edit(replicas=1)
+    assert_held(site.once(), "scale-down", "from 3 to 1")
+    assert site.statefulset["replicas"] == 3
+    site.annotate(ALLOW, "scale-down")
+    site.once()
+    site.run_pods()
+    assert (list(site.pod_uids()), len(site.claims())) == (["mq-0"], 3)
+
+
+def test_a_held_scale_down_keeps_the_budget_of_the_pods_that_run(site):
+    site.start(replicas=3, pdb={"spec": {"minAvailable": 3}})
+    site.edit(replicas=1)
+    site.once()
+    assert site.get("PodDisruptionBudget")["spec"].get("minAvailable") == 3
+
+
+def test_deleting_the_statefulset_alone_does_not_lift_the_hold(site):
+    site.start(replicas=3)
+    site.edit(replicas=1)
+    site.delete("StatefulSet", propagation="Orphan")
+    wait_for(lambda: site.get("StatefulSet") is None, 60, "the StatefulSet to go")
+    assert_held(site.once(), "scale-down", "from 3 to 1")
+    assert site.statefulset["replicas"] == 3
+
+
+def test_ordinals_that_never_joined_may_go(served):
+    served.start(replicas=3)
+    served.edit(replicas=1)
+    served.once()
+    assert served.statefulset["replicas"] == 1
+
+
+def test_pods_that_never_ran_may_go(site):
+    site.create(replicas=3)
+    site.at_rest()
+    site.edit(replicas=1)
+    site.once()
+    assert site.statefulset["replicas"] == 1
+
+
+def test_scaling_to_zero_and_back_keeps_the_claims(served):
+    site = served
+    site.start(replicas=3)
+    claims = {name: claim["metadata"]["uid"] for name, claim in site.claims().items()}
+    site.edit(replicas=0)
+    site.once()
+    wait_for(lambda: not site.pod_uids(), 60, "the pods to go")
+    assert site.at_rest()["state"] == "stopped"
+    site.edit(replicas=3)
+    site.until_ready()
+    assert len(site.pod_uids()) == 3
+    assert {name: claim["metadata"]["uid"] for name, claim in site.claims().items()} == claims
