@@ -117,6 +117,8 @@ class Site:
                 idle_passes = idle_passes + 1 if count == len(self.wiretap.writes) else 0
                 if result["state"] == state and (idle_passes or state == "absent"):
                     return result
+                is_stuck = [each["state"] for each in self.results[-10:]] == ["stalled"] * 10
+                assert not is_stuck, result["message"]
             if state != "absent":
                 self.play_cluster()
         raise AssertionError(f"never {state} and quiet: {result}\nlast writes: {self.wiretap.writes[-5:]}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import functools
 import hashlib
 
 from tests.contract.contract import Contract, Drift, Environment
@@ -48,6 +49,12 @@ def _has_password(user, password):
     return stored[4:] == hashlib.sha256(stored[:4] + password.encode()).digest()
 
 
+@functools.cache
+def _enable_federation(broker):
+    """The pods always have this plugin, and without it a policy's federation keys are rejected."""
+    broker.ctl("enable", "rabbitmq_federation", tool="rabbitmq-plugins")
+
+
 class SharedBroker(Environment):
     """Stands for all the pods. It starts with a user that somebody made by hand."""
 
@@ -57,6 +64,8 @@ class SharedBroker(Environment):
         super().__init__(site, fixture)
         self._broker = fixture("shared_broker")("4.2")
         self._broker.reset()
+        if "federation" in str(site.spec):
+            _enable_federation(self._broker)
         self._broker.api("PUT", "users/by-hand", {"password": "by-hand", "tags": ""})
         self._labs_password = self._broker.password
         self._has_booted = False
