@@ -1,5 +1,5 @@
 # All that these targets install goes into $(TOOLS). Only `run` uses your kubeconfig.
-TOOLS ?= $(or $(STEWARD_TOOLS),$(CURDIR)/.tools)
+TOOLS := $(or $(STEWARD_TOOLS),$(CURDIR)/.tools)
 PYTHON ?= python3
 VENV := $(TOOLS)/venv
 INSTALLED := $(VENV)/.installed
@@ -8,7 +8,7 @@ export STEWARD_TOOLS := $(TOOLS)
 export PATH := $(VENV)/bin:$(TOOLS)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(TOOLS)/collections
 
-.PHONY: help demo setup test test-full lint sanity run clean
+.PHONY: help demo setup test test-full lint sanity run
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
@@ -42,9 +42,6 @@ run: $(INSTALLED) ## The operator, in the foreground, against $KUBECONFIG; ARGS 
 	ANSIBLE_GATHERING=explicit VIRTUAL_ENV="$(VENV)" exec "$(TOOLS)/bin/ansible-operator" run \
 		--watches-file=watches.yaml --max-concurrent-reconciles=2 --ansible-verbosity=0 \
 		--metrics-bind-address=127.0.0.1:8443 --health-probe-bind-address=127.0.0.1:6789 $(ARGS)
-
-clean: ## Remove the tools
-	rm -rf "$(TOOLS)/venv" "$(TOOLS)/conda" "$(TOOLS)/bin" "$(TOOLS)/collections" "$(TOOLS)/images" "$(TOOLS)/sanity"
 
 $(INSTALLED): requirements.txt requirements-dev.txt constraints.txt wrapper/pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 $(MAKECMDGOALS)")'
