@@ -64,7 +64,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         checked = ArgumentSpecValidator(module.options, **module.rules).validate(
             json.loads(json.dumps(arguments, default=str))
         )
-        secrets = checked._no_log_values
+        secrets = checked._no_log_values | connection.inline_secrets(checked.validated_parameters)
         if checked.error_messages:
             return {"failed": True, "msg": remove_values(" ".join(checked.error_messages), secrets)}
         call = Call(

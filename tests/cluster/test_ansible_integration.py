@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.support import rabbitmq
@@ -84,3 +85,12 @@ def test_the_role_runs_in_a_play(steward, api, ns):
     assert process.returncode == 0, process.stdout
     assert results["shown"]["rabbitmq_result"]["requeue_after"] == 10
     assert api.get("StatefulSet", "mq", ns)
+
+
+@pytest.mark.parametrize(
+    ("option", "value"), [("api_key", "Token-1\n2"), ("impersonate_user", "\u4e2d"), ("proxy", "Token-1:3128")]
+)
+def test_a_malformed_connection_option_is_named_and_not_quoted(steward, option, value):
+    message = steward.call("rabbitmq", name="mq", **{option: value})["msg"]
+    assert message.startswith(f"The option {option} must")
+    assert "Token-1" not in message

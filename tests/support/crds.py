@@ -7,7 +7,7 @@ import copy
 ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 
 
-def minimal(group, kind, schema=ANYTHING):
+def minimal(group, kind, schema=None):
     plural = kind.lower() + "s"
     version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
     return {
@@ -18,7 +18,7 @@ def minimal(group, kind, schema=ANYTHING):
             "group": group,
             "scope": "Namespaced",
             "names": {"kind": kind, "plural": plural},
-            "versions": [{**version, "schema": {"openAPIV3Schema": schema}}],
+            "versions": [{**version, "schema": {"openAPIV3Schema": schema or ANYTHING}}],
         },
     }
 

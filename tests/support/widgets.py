@@ -13,7 +13,7 @@ PREDECESSOR = "widget-operator"
 
 
 class Widget:
-    def __init__(self, cluster, ns, kind="Widget", schema=crds.ANYTHING):
+    def __init__(self, cluster, ns, kind="Widget", schema=None):
         self._cluster, self._ns, self._kind = cluster, ns, Kind(f"{GROUP}/v1", kind)
         cluster.api.install_crd(crds.minimal(GROUP, kind, schema))
         cluster.api.create(self._kind.manifest(ns, "w", spec={}))

@@ -44,3 +44,7 @@ def test_the_diff_of_a_secret_shows_which_keys_change_and_no_value():
     diff = Change.of(secret(same="VALUE1", other="VALUE2"), secret(same="VALUE1", other="VALUE3")).diff(Redactor())
     assert "VALUE" not in json.dumps(diff)
     assert [line.split(":")[0].strip() for line in diff["after"].splitlines() if "changed" in line] == ["other"]
+
+
+def test_an_ordinary_word_is_not_given_away_by_its_mask():
+    assert hiding("rabbitmq").text("rabbitmq.improvado.io/allow") == "rabbitmq.improvado.io/allow"

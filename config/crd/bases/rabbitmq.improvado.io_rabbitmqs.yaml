@@ -278,6 +278,13 @@ spec:
                         properties:
                           vhost: {type: string, description: Its vhost.}
                           name: {type: string, description: Its name.}
+                contacted:
+                  description: For users and for policies, the nodes seen so far. Meeting a new one counts as first contact.
+                  type: object
+                  additionalProperties:
+                    type: array
+                    items:
+                      type: string
                 conditions:
                   description: >-
                     Ready, Reconciling and Stalled as kstatus defines them, and AllReplicasReady, ClusterAvailable,

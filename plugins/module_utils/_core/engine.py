@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import traceback
 
 from .._kube import errors, events, objects
 from .._kube.client import Client
@@ -14,6 +13,7 @@ from .operators import Operator, Settings
 from .report import Report
 
 _TRIES_ON_CONFLICT = 4
+_REFUSED_DELETION_SECONDS = 60
 
 
 def reconcile(operator: Operator, client: Client, namespace: str | None, name: str, settings: Settings) -> Report:
@@ -58,12 +58,14 @@ def _take(run: Pass, log: Log) -> Report:
         except errors.StewardError:
             raise
         except Exception as error:
-            raise _defect(error) from error
+            raise stops.from_defect(error) from error
     if deleting and not run.stops:
         return Report("absent", "Finalized", f"{objects.describe(run.resource)} is released for deletion.", log)
     verdict = _conclude(run)
     _publish(run)
-    return Report(verdict.state, verdict.reason, verdict.message, log, run.status, verdict.requeue_after, run.children)
+    # The operator runtime releases the finalizer after any run that neither fails nor asks for another.
+    again = verdict.requeue_after or (_REFUSED_DELETION_SECONDS if deleting else None)
+    return Report(verdict.state, verdict.reason, verdict.message, log, run.status, again, run.children)
 
 
 def _converge(run: Pass) -> None:
@@ -80,14 +82,6 @@ def _finalize(run: Pass) -> None:
         run.operator.finalize(run)
     if not run.stops and (patch := finalizers.removing(run.resource, run.operator.finalizers)):
         run.patch_resource(patch)
-
-
-def _defect(error: Exception) -> stops.Failed:
-    """Names the place and not the error's text, which might quote a secret that we have not been told of."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = "/".join(frame.filename.split("/")[-2:])
-    message = f"Unexpected {type(error).__name__} in {place}, line {frame.lineno}. Please report this as a bug."
-    return stops.Failed("InternalError", message)
 
 
 def _conclude(run: Pass) -> Verdict:

@@ -11,7 +11,7 @@ from .._kube import client, connection, errors
 from .._kube.client import Client
 from .._kube.objects import Json
 from .._kube.planning import PlanningClient
-from . import engine
+from . import engine, stops
 from .operators import Operator, Settings
 from .report import Report
 
@@ -42,9 +42,17 @@ class Module:
             return self.work(call)
         except errors.StewardError as error:
             return {"failed": True, "changed": False, "msg": str(error)}
+        except Exception as error:
+            return {"failed": True, "changed": False, "msg": str(stops.from_defect(error))}
 
-    def main(self, ansible_module: Callable[..., Any]) -> None:
-        module = ansible_module(argument_spec=self.options, supports_check_mode=True, **self.rules)
+    def main(self, ansible_module: Any) -> None:
+        def log_invocation(module: Any) -> None:
+            module.no_log_values.update(connection.inline_secrets(module.params))
+            ansible_module._log_invocation(module)
+
+        # AnsibleModule logs its arguments as it is made, and no_log can mask only all of an option or none of it.
+        masking = type("MaskingModule", (ansible_module,), {"_log_invocation": log_invocation})
+        module = masking(argument_spec=self.options, supports_check_mode=True, **self.rules)
         result = self.run(Call(module.params, module.check_mode, getattr(module, "_diff", False)))
         for warning in result.pop("warnings", []):
             module.warn(warning)

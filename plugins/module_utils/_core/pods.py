@@ -34,12 +34,12 @@ def is_serving(pod: Json, container: str) -> bool:
 
 
 def is_broken(pod: Json, container: str) -> bool:
-    """Whether it has been tried and does not work. One that is on its first start is not broken."""
+    """Whether it has been tried and does not work. One that is starting, or recovering its data, is not broken."""
     if is_serving(pod, container) or objects.is_deleting(pod):
         return False
     status = _status(pod, container)
-    if is_running(pod, container) and status:
-        return bool(status.get("restartCount"))
+    if is_running(pod, container):
+        return False
     has_ended = objects.dig(pod, "status", "phase") == "Failed" or objects.dig(status, "state", "terminated")
     return bool(has_ended or trouble(pod))
 

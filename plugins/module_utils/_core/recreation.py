@@ -21,9 +21,10 @@ _MANAGER = "steward-recreation"
 def begin(run: Pass, live: Json, patch: Json) -> None:
     """The successor is `live` with a merge patch applied. Always ends in a wait: another pass must take it up."""
     kind, name = Kind.of(live), objects.name(live)
-    successor = objects.merged(objects.without_server_fields(live), patch)
-    successor = objects.merged(successor, {"metadata": {"annotations": {names.RECREATED: "true"}}})
     managers = [entry for entry in fieldsets.entries(live) if not entry.get("subresource")]
+    # Marked first, so that a copy never outlives an attempt that went no further.
+    live = run.patch(live, {"metadata": {"annotations": {names.RECREATED: "true"}}})
+    successor = objects.merged(objects.without_server_fields(live), patch)
     data = {"object": json.dumps(successor), "managers": json.dumps(managers)}
     saved = kinds.CONFIG_MAP.manifest(run.namespace, _saved_name(kind, name), data=data)
     run.apply(saved, run.child(kinds.CONFIG_MAP, objects.name(saved), lambda obj: False))

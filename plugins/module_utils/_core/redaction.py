@@ -9,8 +9,9 @@ from typing import Any
 from .._kube.objects import Json
 
 MASK = "********"
-# Masking a shorter value would garble messages and so give it away. Those are hidden by position only.
-_SHORTEST = 6
+# Masking a short or plain word, such as the password "rabbitmq", would garble messages and so give it away.
+# Those are hidden by position only.
+_ORDINARY = re.compile(r".{0,5}|[a-z][-a-z.]{0,14}", re.S)
 
 
 class Redactor:
@@ -21,7 +22,7 @@ class Redactor:
 
     def hide(self, *values: str) -> None:
         """Wherever these appear."""
-        self._values.update(value for value in values if len(value) >= _SHORTEST)
+        self._values.update(value for value in values if not _ORDINARY.fullmatch(value))
 
     def hide_key(self, key: str) -> None:
         """The value of every field of this name."""

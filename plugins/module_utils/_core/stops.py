@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import traceback
+
 from .._kube import errors
 
 #: For what a controller of the cluster does at once. Even `wait=0` comes back for it.
@@ -49,3 +51,11 @@ def from_error(error: errors.StewardError) -> Stop:
     if isinstance(error, errors.Invalid):
         return Refused(error.reason, str(error))
     return Failed(error.reason, str(error))
+
+
+def from_defect(error: Exception) -> Failed:
+    """Names the place and not the error's text, which might quote a secret that we have not been told of."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = "/".join(frame.filename.split("/")[-2:])
+    message = f"Unexpected {type(error).__name__} in {place}, line {frame.lineno}. Please report this as a bug."
+    return Failed("InternalError", message)

@@ -68,6 +68,8 @@ def decide(
     else:
         inherited = _inherited(live, rendered)
         kept, changed = _without_repeats(inherited), mismatches(inherited)
+        if requested and objects.annotations_of(objects.dig(live, *_TEMPLATE)).get(names.RESTART) != requested:
+            changed = [*changed, "restart"]
     if changed:
         return Decision(rendered, digests, rendered=True, restarts=tuple(changed))
     return Decision(kept, digests, rendered=False, restarts=("drift",) if _has_drifted(live, kept) else ())

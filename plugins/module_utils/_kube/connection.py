@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -47,6 +48,7 @@ _ATTRIBUTES = {
 }
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _POOL_SIZE = 16
+_LONGEST_WORD = 12
 
 
 class Connection:
@@ -54,7 +56,7 @@ class Connection:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._library = libraries.require("kubernetes")
-        self._options = _with_environment(options)
+        self._options = _checked(_with_environment(options))
         self._folder = tempfile.mkdtemp(prefix="steward-")
         self.configuration = self._library.client.Configuration()
         self.in_cluster = False
@@ -143,6 +145,34 @@ class Connection:
         if self._options.get("proxy_headers"):
             make_headers = libraries.require("urllib3").util.make_headers
             self.configuration.proxy_headers = make_headers(**self._options["proxy_headers"])
+
+
+def inline_secrets(options: Mapping[str, Any]) -> set[str]:
+    """The credentials in a kubeconfig given as a map. Masking all of it would garble names such as `default`."""
+
+    def texts(value: Any) -> list[str]:
+        if isinstance(value, (dict, list)):
+            return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts(item)]
+        return [value] if isinstance(value, str) and len(value) > _LONGEST_WORD else []
+
+    users = dig(options, "kubeconfig", "users")
+    found = [dig(user, "user") for user in users] if isinstance(users, list) else []
+    return {
+        *texts(found),
+        *(str(value) for user in found for key in ("token", "password") if (value := dig(user, key))),
+    }
+
+
+def _checked(options: Json) -> Json:
+    """An HTTP library would refuse these with an error that quotes them."""
+    options = {**options, "api_key": (options["api_key"] or "").strip()}
+    for option in ("api_key", "impersonate_user", "impersonate_groups"):
+        text = "".join(options[option] or "")
+        if not (text.isascii() and text.isprintable()):
+            raise BadInput(f"The option {option} must be printable ASCII on one line.")
+    if options["proxy"] and not re.fullmatch(r"https?://(\S*@)?[-\w.:\[\]]+/?", options["proxy"]):
+        raise BadInput("The option proxy must look like http://proxy.example:3128.")
+    return options
 
 
 def _with_environment(options: Mapping[str, Any]) -> Json:

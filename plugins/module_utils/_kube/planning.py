@@ -11,7 +11,7 @@ from .kinds import Kind
 from .objects import Json
 from .transport import Transport
 
-_Key = tuple[str, str | None, str]
+_Key = tuple[str, str, str]
 _PLANNED_UID = str(uuid.UUID(int=0))
 
 
@@ -25,7 +25,7 @@ class PlanningClient(Client):
         self._planned: dict[_Key, Json | None] = {}
 
     def get(self, kind: Kind, namespace: str | None, name: str) -> Json | None:
-        key = (kind.qualified, namespace if kind.namespaced else None, name)
+        key = (kind.qualified, (kind.namespaced and namespace) or "", name)
         return self._planned[key] if key in self._planned else super().get(kind, namespace, name)
 
     def create(self, kind: Kind, obj: Json, *, manager: str = MANAGER) -> Json:
@@ -92,7 +92,7 @@ class PlanningClient(Client):
 
 
 def _key(kind: Kind, obj: Json) -> _Key:
-    return kind.qualified, obj["metadata"].get("namespace"), objects.name(obj)
+    return kind.qualified, obj["metadata"].get("namespace") or "", objects.name(obj)
 
 
 def _as_new(obj: Json) -> Json:

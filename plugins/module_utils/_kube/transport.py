@@ -130,7 +130,7 @@ class Transport:
         left = max(end - time.monotonic(), 0.1)
         timeout = urllib3.Timeout(total=left, connect=min(CONNECT_SECONDS, left))
         try:
-            response = self.connection.pool.urlopen(
+            response = self.connection.pool.request(
                 method,
                 url,
                 body=data,

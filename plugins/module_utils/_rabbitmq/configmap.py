@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .._core import templates
 from .._kube import apply, fieldsets, kinds, objects, quantities
 from .._kube.client import MANAGER
 from .._kube.objects import Json
@@ -91,6 +93,17 @@ def repairs(config: Config, live: Json | None) -> list[str]:
     broken = [key for key in found if _is_unusable(key, found[key])]
     missing = [key for key in sorted(config.spelt_out) if key not in found]
     return broken + missing + ([] if conf.is_valid_plugin_list(files.get(_PLUGINS, "[a].")) else [_PLUGINS])
+
+
+def repair_record(config: Config, keep: Json | None, members: Sequence[Json]) -> dict[str, str]:
+    """The annotation that stands for as long as a pod has started from the files before their repair."""
+    uids = [pod["metadata"]["uid"] for pod in members]
+    record = templates.read_record(keep, names.REPAIRED, 1) or {}
+    if repaired := repairs(config, keep):
+        record = {"format": 1, "repairs": repaired, "pods": uids}
+    elif not (record.get("repairs") and set(record.get("pods") or ()) & set(uids)):
+        return {}
+    return {names.REPAIRED: objects.compact(record)} if uids else {}
 
 
 def build(spec: Spec, install: Install, config: Config, login: Login, template: Json, keep: Json | None) -> Json:

@@ -7,11 +7,18 @@ import dataclasses
 from .._core import secrets
 from .._core.context import Pass
 from .._core.stops import from_error
-from .._kube import errors
-from . import login, sync
+from .._kube import errors, objects
+from .._kube.objects import Json
+from . import login, names, sync
 from .login import Login
 from .observed import Observed
 from .spec import Spec
+
+
+@dataclasses.dataclass(frozen=True)
+class DeclaredUsers:
+    passwords: dict[str, bytes] = dataclasses.field(repr=False)
+    prune: bool
 
 
 def choose_login(run: Pass, spec: Spec, seen: Observed) -> Login:
@@ -20,20 +27,40 @@ def choose_login(run: Pass, spec: Spec, seen: Observed) -> Login:
 
 
 def keep_login(run: Pass, spec: Spec, seen: Observed, account: Login) -> None:
-    login.ensure_secret(run, spec, seen.install, spec.login_secret, seen.login_secret, dataclasses.asdict(account))
+    login.ensure_secret(run, spec, seen.install, spec.login_secret, seen.login_secret, dataclasses.asdict(account), {})
     if not seen.install.is_adopted:
         run.apply(login.boot_secret(spec, seen.install, account), seen.boot_secret)
 
 
-def read_passwords(run: Pass, spec: Spec, seen: Observed) -> dict[str, bytes] | None:
+def read_users(run: Pass, spec: Spec, seen: Observed) -> DeclaredUsers | None:
     """None if the Secret cannot be had, which must never be taken for "no users"."""
     with run.step():
         try:
-            live = login.read_secret(run, spec.credentials_secret)
-            if live is None:
-                sync.forget_users(run)
-            return secrets.decoded(login.ensure_secret(run, spec, seen.install, spec.credentials_secret, live, {}))
+            return _declared(run, spec, _users_secret(run, spec, seen))
         except errors.StewardError as error:
             sync.mark_unsynced(run, from_error(error).reason, str(error), only_users=True)
             raise
     return None
+
+
+def _users_secret(run: Pass, spec: Spec, seen: Observed) -> Json:
+    live = login.read_secret(run, spec.credentials_secret)
+    if live is None:
+        sync.forget_users(run)
+    # A `prune` that was given before the Secret went was not meant for the users that it held.
+    mark = {names.PRUNE_HELD: "true"} if "prune" in spec.allowed and "brokerVersion" in run.status else {}
+    return login.ensure_secret(run, spec, seen.install, spec.credentials_secret, live, {}, mark)
+
+
+def _declared(run: Pass, spec: Spec, secret: Json) -> DeclaredUsers:
+    passwords, prune = secrets.decoded(secret), "prune" in spec.allowed
+    if names.PRUNE_HELD in objects.annotations_of(secret):
+        if prune and not passwords:
+            run.warn(
+                "PruneHeld",
+                f"Secret {spec.credentials_secret} went missing and was made anew, so prune spares the users. "
+                f"Fill it, or take prune out of {names.ALLOW} and put it back.",
+            )
+            return DeclaredUsers(passwords, prune=False)
+        run.patch(secret, {"metadata": {"annotations": {names.PRUNE_HELD: None}}})
+    return DeclaredUsers(passwords, prune)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from .._core import pods, wording
 from .._core.context import Pass
@@ -42,6 +42,7 @@ def node_names(run: Pass, spec: Spec, install: Install) -> Install:
 
 def image(run: Pass, spec: Spec, install: Install, running: Sequence[Json], brokers: Brokers) -> Install:
     wanted = dataclasses.replace(install, image=spec.image)
+    install = _with_image_set_by_hand(install, running, spec.image)
     if spec.image == install.image or "upgrade" in spec.allowed:
         return wanted
     subject = f"The change of spec.image from {install.image} to {spec.image}"
@@ -69,7 +70,8 @@ def replicas(run: Pass, spec: Spec, live: Json | None, running: Sequence[Json], 
     subject = f"The change of spec.replicas from {current} to {spec.replicas}"
     remedy = names.how_to_allow("scale-down")
     try:
-        objection = _scale_down_objection(spec, brokers.any())
+        views = _views(spec, brokers, [pod for pod in running if pods.ordinal(pod) >= spec.replicas])
+        objection = next(filter(None, (_scale_down_objection(spec, api) for api in views)), None)
     except errors.StewardError as error:
         run.note(Waiting("ScaleDownHeld", f"{subject} waits for a list of the queues. {error} {remedy}"))
         return current
@@ -83,6 +85,15 @@ def is_beyond(node: str, name: str, count: int) -> bool:
     """Whether the node is that of a pod which a StatefulSet of `count` replicas does not have."""
     match = re.match(rf"[^@]*@{re.escape(name)}-(\d+)(?:\.|$)", node)
     return bool(match and int(match[1]) >= count)
+
+
+def _with_image_set_by_hand(install: Install, running: Sequence[Json], asked: str) -> Install:
+    """Once pods have run a newer image, to repair that drift would be a downgrade."""
+    newest = max(map(names.image_of, running), key=versions.of_image, default=install.image)
+    is_ahead = all(
+        versions.is_lower(versions.of_image(ours), versions.of_image(newest)) for ours in (install.image, asked)
+    )
+    return dataclasses.replace(install, image=newest) if is_ahead else install
 
 
 def _upgrade_objection(
@@ -109,7 +120,7 @@ def _versions_seen(run: Pass, old: str, running: Sequence[Json], brokers: Broker
     """What a broker has said counts for more than a tag, which may never have started."""
     api = brokers.answering()
     said = api.version() if api else versions.parse(run.status.get("brokerVersion"))
-    images = {objects.named(pod["spec"]["containers"], names.BROKER).get("image", "") for pod in running}
+    images = set(map(names.image_of, running))
     # In mid-roll, the broker that answers speaks for only one of the versions.
     others = [versions.of_image(found) for found in images] if len(images) > 1 or not api else []
     return [said or versions.of_image(old), *others]
@@ -123,8 +134,17 @@ def _stable_flags_off(api: Management) -> list[str]:
     )
 
 
+def _views(spec: Spec, brokers: Brokers, leaving: Sequence[Json]) -> Iterator[Management]:
+    """The broker that answers may be apart from the rest, so a pod that it does not know is asked as well."""
+    yield brokers.any()
+    known = {node.partition("@")[2].partition(".")[0] for node in brokers.any().members()}
+    for pod in leaving:
+        if objects.name(pod) not in known and pods.is_serving(pod, names.BROKER):
+            yield brokers.of(pod)
+
+
 def _scale_down_objection(spec: Spec, api: Management) -> str | None:
-    members = [node["name"] for node in api.items("nodes", "name")]
+    members = api.members()
     leaving = {node for node in members if is_beyond(node, spec.name, spec.replicas)}
     if not leaving:
         return None

@@ -1,6 +1,7 @@
 """What an install was born with and must keep: its era, selector and node names.
 
-It is recorded on the StatefulSet and on the ConfigMap, so that either can be deleted and come back as it was.
+It is recorded on the StatefulSet and on the ConfigMap, so that either can be deleted and come back as it was, and
+on the volumes that outlive the resource.
 """
 
 from __future__ import annotations
@@ -89,6 +90,10 @@ class Install:
         return {"requests": requests, "limits": limits}
 
 
+# The field names are the stored format: none may be renamed, and a new one needs a default.
+_STORED = {item.name for item in dataclasses.fields(Install)}
+
+
 def host_suffix(spec: Spec, domain: str) -> str:
     return f".{names.discovery_service(spec.name)}.{spec.namespace}.{domain}"
 
@@ -97,14 +102,20 @@ def node_name(suffix: str) -> str:
     return f"rabbit@$(MY_POD_NAME){suffix}"
 
 
-def identify(spec: Spec, statefulset: Json | None, config_map: Json | None) -> Install:
+def identify(spec: Spec, statefulset: Json | None, config_map: Json | None, claim: Json | None) -> Install:
+    """`claim` is the first volume, if an earlier resource of this name has left it."""
     if statefulset:
         return _recorded(statefulset) or _observed(spec, statefulset)
     if config_map and (recorded := _recorded(config_map)):
         return recorded
     # Upstream's ConfigMap with no StatefulSet: its pods may have been left running.
     is_upstreams = config_map and names.COOKIE_FILE in (config_map.get("data") or {})
-    return _new(spec, _era(objects.labels_of(config_map)) if is_upstreams else OURS)
+    install = _new(spec, _era(objects.labels_of(config_map)) if is_upstreams else OURS)
+    if claim and (earlier := _recorded(claim)):
+        return dataclasses.replace(
+            install, node_name=earlier.node_name, host_suffix=earlier.host_suffix, image=earlier.image
+        )
+    return install
 
 
 def is_marked(statefulset: Json) -> bool:
@@ -126,7 +137,7 @@ def _new(spec: Spec, era: str) -> Install:
 def _recorded(obj: Json) -> Install | None:
     record = templates.read_record(obj, core_names.INSTALL, _FORMAT) or {}
     try:
-        return Install(**{key: value for key, value in record.items() if key != "format"})
+        return Install(**{key: value for key, value in record.items() if key in _STORED})
     except TypeError:
         return None
 

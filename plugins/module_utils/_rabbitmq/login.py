@@ -75,11 +75,19 @@ def read_secret(run: Pass, name: str) -> Json | None:
     return secret
 
 
-def ensure_secret(run: Pass, spec: Spec, install: Install, name: str, live: Json | None, data: dict[str, str]) -> Json:
+def ensure_secret(
+    run: Pass,
+    spec: Spec,
+    install: Install,
+    name: str,
+    live: Json | None,
+    data: dict[str, str],
+    annotations: dict[str, str],
+) -> Json:
     """Creates it if it is missing. Its data is never changed."""
     if live:
         return tie_to_volumes(run, live, purge_claims=spec.purge_claims)
-    metadata = install.metadata("", **{core_names.GENERATED_FOR: spec.name})
+    metadata = install.metadata("", **{core_names.GENERATED_FOR: spec.name}, **annotations)
     secret = kinds.SECRET.manifest(spec.namespace, name, metadata, type="Opaque", data=secrets.encoded(data))
     return run.create(run.owned(secret) if spec.purge_claims else secret)
 
@@ -107,7 +115,7 @@ def _validated(spec: Spec, secret: Json) -> Login:
     values = {key: data.get(key, b"").decode(errors="surrogateescape") for key in _KEYS}
     problems = [f"{key} is missing or empty" for key in _KEYS if not values[key]]
     for key in ("username", "password"):
-        if obstacle := conf.obstacle(values[key], versions.of_image(spec.image)):
+        if obstacle := conf.obstacle(values[key], versions.of_image(spec.image), is_password=key == "password"):
             problems.append(f"{key} cannot be written to rabbitmq.conf: it {obstacle}")
     if ":" in values["username"]:
         problems.append("username holds ':', with which nobody can log in to the management API")

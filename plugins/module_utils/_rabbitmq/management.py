@@ -60,6 +60,7 @@ class Management:
         self._authorization = "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
         self._deadline = float("inf")
         self._version: str | None = None
+        self._members: list[str] | None = None
         self._connection = (
             http.client.HTTPSConnection(route.host, route.port, timeout=CONNECT_SECONDS, context=tls)
             if route.scheme == "https"
@@ -85,6 +86,11 @@ class Management:
     def items(self, resource: str, *columns: str) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = self._read((resource,), "columns=" + ",".join(columns) if columns else "", list)
         return found
+
+    def members(self) -> list[str]:
+        if self._members is None:
+            self._members = sorted(node["name"] for node in self.items("nodes", "name"))
+        return self._members
 
     def failed_check(self, name: str) -> str | None:
         """The reason if a health check fails; None if it passes or this version lacks it."""

@@ -11,6 +11,8 @@ INSTANCE_LABELS = (SEED_PREFIX + "instance", HEAD_PREFIX + "instance")
 ALLOW = HEAD_PREFIX + "allow"
 FINALIZERS = (HEAD_PREFIX + "pvc", "PVC", "pvc.rabbitmq.improvado.io")
 CONFIG_DIGEST = "steward.operators/config"
+REPAIRED = "steward.operators/repaired"
+PRUNE_HELD = "steward.operators/prune-held"
 
 BROKER = "rabbitmq"
 EXPORTER = "prometheus-exporter"
@@ -49,6 +51,10 @@ def is_for(obj: Json, name: str) -> bool:
         selector = objects.dig(obj, "spec", "selector") or {}
         marks.append(selector.get("matchLabels") or selector)
     return any(found.get(label) == name for found in marks for label in INSTANCE_LABELS)
+
+
+def image_of(pod: Json) -> str:
+    return str(objects.named(pod["spec"]["containers"], BROKER).get("image", ""))
 
 
 def how_to_allow(word: str) -> str:

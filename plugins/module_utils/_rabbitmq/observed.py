@@ -38,7 +38,8 @@ def read(run: Pass, spec: Spec) -> Observed:
     statefulset = run.child(kinds.STATEFUL_SET, spec.name, is_for_us)
     config_map = run.child(kinds.CONFIG_MAP, spec.name, is_for_us)
     statefulset = recreation.resume(run, kinds.STATEFUL_SET, spec.name, statefulset)
-    install = installs.identify(spec, statefulset, config_map)
+    claim = None if statefulset or config_map else run.get(kinds.CLAIM, f"{names.claim_prefix(spec.name)}-0")
+    install = installs.identify(spec, statefulset, config_map, claim)
     members = [pod for pod in run.find(kinds.POD, install.pod_labels) if pods.is_member(pod, spec.name)]
     return Observed(
         install=install,

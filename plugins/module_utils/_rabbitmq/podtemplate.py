@@ -67,7 +67,7 @@ def inputs(template: Json) -> Json:
         "k8s_service_discovery": objects.dig(env, "RABBITMQ_NODENAME", "value"),
         "pod_requests": objects.dig(broker, "resources", "requests"),
         "pod_limits": objects.dig(broker, "resources", "limits"),
-        "k8s_serviceaccount": pod.get("serviceAccountName"),
+        "k8s_serviceaccount": None if pod.get("serviceAccountName") == "default" else pod.get("serviceAccountName"),
         "affinity": pod.get("affinity"),
         "nodeSelector": pod.get("nodeSelector"),
         "tolerations": pod.get("tolerations"),
@@ -112,8 +112,10 @@ def _broker(spec: Spec, install: Install) -> Json:
         {"value": install.node_name},
         {"valueFrom": {source: {"name": holder, "key": names.COOKIE_FILE}}},
     ]
-    env = [entry for entry in spec.env if entry["name"] not in OWN_VARIABLES]
-    env += [{"name": name, **entry} for name, entry in zip(OWN_VARIABLES, own, strict=True)]
+    ours = [{"name": name, **entry} for name, entry in zip(OWN_VARIABLES, own, strict=True)]
+    theirs = [entry for entry in spec.env if entry["name"] not in OWN_VARIABLES]
+    # The user's entries may refer to one of theirs that ours displaces, and a reference only looks back.
+    env = theirs + ours if theirs == spec.env else ours + theirs
     return _container(
         names.BROKER,
         install.image,

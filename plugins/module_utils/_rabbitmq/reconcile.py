@@ -18,7 +18,7 @@ def reconcile(run: Pass) -> None:
     with Brokers(run, spec, account, seen.members) as brokers:
         wanted = workload.plan(run, spec, seen, account, brokers)
         credentials.keep_login(run, spec, seen, account)
-        passwords = credentials.read_passwords(run, spec, seen)
+        users = credentials.read_users(run, spec, seen)
         with run.step():
             children.keep_discovery_rights(run, spec, seen.install)
         live = workload.write(run, spec, seen, wanted)
@@ -29,21 +29,21 @@ def reconcile(run: Pass) -> None:
         with run.step():
             children.keep_budget(run, spec, seen.install, live["spec"]["replicas"])
         reporting.describe_pods(run, spec, seen, wanted, live, brokers)
-        _sync_broker(run, spec, brokers, passwords)
+        _sync_broker(run, spec, brokers, users)
         reporting.advise(run, spec, wanted)
         with run.step():
             volumes.reconcile(run, spec, seen.install, live, may_recreate=wanted.step.is_idle)
 
 
-def _sync_broker(run: Pass, spec: Spec, brokers: Brokers, passwords: dict[str, bytes] | None) -> None:
+def _sync_broker(run: Pass, spec: Spec, brokers: Brokers, users: credentials.DeclaredUsers | None) -> None:
     if not spec.replicas:
         sync.mark_unsynced(run, "Stopped", "No broker runs.")
         return
     with run.step():
         sync.sync_policies(run, spec, brokers)
-    if passwords is not None:
+    if users:
         with run.step():
-            sync.sync_users(run, spec, brokers, passwords)
+            sync.sync_users(run, spec, brokers, users.passwords, prune=users.prune)
     if api := brokers.answering():
         run.status["brokerVersion"] = api.version_text()
 

@@ -16,6 +16,7 @@ from .brokers import Brokers
 _REASON = "RollingOut"
 _POLL = 5
 _ON_DELETE: Json = {"type": "OnDelete", "rollingUpdate": None}
+_PARTITION = ("spec", "updateStrategy", "rollingUpdate", "partition")
 _STRATEGY_TYPE = ("spec", "updateStrategy", "type")
 
 
@@ -24,7 +25,7 @@ class Step:
     #: None leaves the strategy to the person who chose it.
     strategy: Json | None
     stop: Waiting | None = None
-    #: Broken pods that the StatefulSet's controller would never get to.
+    #: Pods that we delete ourselves, since the StatefulSet's controller would not.
     replace: tuple[Json, ...] = ()
 
     @property
@@ -38,16 +39,17 @@ def outdated(live: Json, members: Sequence[Json]) -> list[Json]:
         pod
         for pod in members
         if revision
-        and objects.labels_of(pod).get("controller-revision-hash") != revision
+        and _revision(pod) != revision
         and pods.ordinal(pod) < live["spec"]["replicas"]
         and not objects.is_deleting(pod)
     ]
 
 
 def is_manual(live: Json) -> bool:
-    """Upstream leaves the strategy alone, so people who wanted no surprises have set OnDelete."""
-    on_delete = objects.dig(live, *_STRATEGY_TYPE) == "OnDelete"
-    return on_delete and MANAGER not in fieldsets.managers_of(live, _STRATEGY_TYPE)
+    """Upstream leaves the strategy alone, so people who wanted no surprises have set OnDelete, or a partition."""
+    current = _strategy_of(live)
+    field = _STRATEGY_TYPE if current == _ON_DELETE else _PARTITION
+    return current != _partition(0) and MANAGER not in fieldsets.managers_of(live, field)
 
 
 def plan(
@@ -60,29 +62,47 @@ def plan(
     objection: Callable[[Json], str | None],
 ) -> Step:
     """`members` are in the order of their ordinals. `objection` says why a pod cannot be spared now."""
-    if live and is_manual(live):
+    # A partition cannot guard a new template unless we move it.
+    if live and is_manual(live) and not (new_template and _strategy_of(live) != _ON_DELETE):
         return Step(None)
     guarded = not unguarded and any(pods.is_running(pod, names.BROKER) for pod in members)
     if live is None or new_template:
         # Pods that a scale-up adds start with the new template.
         existing = min(replicas, live["spec"]["replicas"] if live else replicas)
-        return Step(_partition(existing if guarded else 0), _taking_up() if members else None)
+        strategy = _ON_DELETE if live and _would_fall_back(live, members, members) else _partition(existing)
+        return Step(strategy if guarded else _partition(0), _taking_up() if members else None)
     current = _strategy_of(live)
     if not statefulsets.is_observed(live):
         return Step(current, _taking_up() if members and current != _partition(0) else None)
     behind = outdated(live, members)
     guarded = guarded and current != _partition(0)
+    by_hand = _would_fall_back(live, members, behind)
     if broken := [pod for pod in behind if pods.is_broken(pod, names.BROKER)]:
-        return _replacing(broken, behind, current, guarded)
-    if not behind or not guarded:
+        # Below the partition a pod comes back as it was, and a lower one would give up the healthy pods too.
+        by_hand = by_hand or any(pods.ordinal(pod) > pods.ordinal(broken[0]) and pod not in broken for pod in behind)
+        strategy = _ON_DELETE if by_hand else _partition(pods.ordinal(broken[0]))
+        return _replacing(broken, strategy if guarded else _partition(0), current)
+    if not behind:
         return Step(_partition(0))
-    if current == _ON_DELETE and _absent(members, replicas):
-        return Step(current, Waiting(_REASON, "Broken pods are being replaced.", _POLL))
     target = behind[-1]
-    if why := _unready(live, members, replicas, target) or objection(target):
+    if not guarded:
+        is_due = _is_stuck(target) and not (
+            _absent(members, replicas) if unguarded else _unready(live, members, replicas, target)
+        )
+        return _replacing([target], _partition(0), current) if is_due else Step(_partition(0))
+    if current == _ON_DELETE and _absent(members, replicas):
+        return Step(current, Waiting(_REASON, "A pod is being replaced.", _POLL))
+    return _next_pod(target, _unready(live, members, replicas, target) or objection(target), current, by_hand=by_hand)
+
+
+def _next_pod(target: Json, why: str | None, current: Json, *, by_hand: bool) -> Step:
+    if why:
         message = f"Pod {objects.name(target)} waits for its restart: {why}. {names.how_to_allow('restart')}"
-        return Step(_partition(pods.ordinal(target) + 1), Waiting(_REASON, message, _POLL))
-    return Step(_partition(pods.ordinal(target)), Waiting(_REASON, f"Pod {objects.name(target)} is restarting.", _POLL))
+        return Step(_ON_DELETE if by_hand else _partition(pods.ordinal(target) + 1), Waiting(_REASON, message, _POLL))
+    strategy = _ON_DELETE if by_hand else _partition(pods.ordinal(target))
+    if by_hand or _is_stuck(target):
+        return _replacing([target], strategy, current)
+    return Step(strategy, Waiting(_REASON, f"Pod {objects.name(target)} is restarting.", _POLL))
 
 
 def health_objection(brokers: Brokers, name: str, members: Sequence[Json], replicas: int, target: Json) -> str | None:
@@ -115,23 +135,35 @@ def _partition(ordinal: int) -> Json:
 def _strategy_of(live: Json) -> Json:
     if objects.dig(live, *_STRATEGY_TYPE) == "OnDelete":
         return _ON_DELETE
-    return _partition(objects.dig(live, "spec", "updateStrategy", "rollingUpdate", "partition") or 0)
+    return _partition(objects.dig(live, *_PARTITION) or 0)
 
 
 def _taking_up() -> Waiting:
     return Waiting(_REASON, "Kubernetes has yet to take up the change.", AT_ONCE)
 
 
-def _replacing(broken: list[Json], behind: list[Json], current: Json, guarded: bool) -> Step:
-    lowest = pods.ordinal(broken[0])
-    strategy = _partition(lowest if guarded else 0)
-    if guarded and any(pods.ordinal(pod) > lowest and pod not in broken for pod in behind):
-        # Below the partition a pod comes back as it was, and a lower partition would give up the healthy ones too.
-        strategy = _ON_DELETE
+def _would_fall_back(live: Json, members: Sequence[Json], waiting: Sequence[Json]) -> bool:
+    """Below the partition, a pod comes back as of the last roll that ended: for some, an older broker."""
+    settled = objects.dig(live, "status", "currentRevision")
+    images = {names.image_of(pod) for pod in members if _revision(pod) == settled}
+    ahead = (pod for pod in waiting if _revision(pod) != settled and pods.is_running(pod, names.BROKER))
+    return bool(settled) and any(names.image_of(pod) not in images for pod in ahead)
+
+
+def _revision(pod: Json) -> str | None:
+    return objects.labels_of(pod).get("controller-revision-hash")
+
+
+def _is_stuck(pod: Json) -> bool:
+    """A failing sidecar keeps it unready, and a StatefulSet that goes in order never replaces such a pod."""
+    return not pods.is_ready(pod) and pods.trouble(pod) is not None
+
+
+def _replacing(chosen: list[Json], strategy: Json, current: Json) -> Step:
     if strategy != current:
         return Step(strategy, _taking_up())
-    message = f"Replacing what is outdated and broken: {wording.some(map(objects.describe, broken))}."
-    return Step(strategy, Waiting(_REASON, message, AT_ONCE), tuple(broken))
+    message = f"Replacing what is outdated: {wording.some(map(objects.describe, chosen))}."
+    return Step(strategy, Waiting(_REASON, message, AT_ONCE), tuple(chosen))
 
 
 def _absent(members: Sequence[Json], replicas: int) -> list[int]:

@@ -54,6 +54,8 @@ def of_pods(live: Json, members: Sequence[Json], missing_account: str | None) ->
     behind = wording.some(map(objects.name, rollout.outdated(live, members)))
     if behind and rollout.is_manual(live):
         return Waiting(
-            "RollingOut", f"The update strategy is OnDelete, so delete these pods to update them: {behind}.", 60
+            "RollingOut",
+            f"The update strategy was set by hand, to OnDelete or a partition, and holds back: {behind}.",
+            60,
         )
     return Waiting("RollingOut", f"These pods have yet to restart: {behind}.", 5) if behind else None

@@ -43,11 +43,12 @@ _USERS = _Subject("users", "UsersSynced", ())
 
 
 def sync_policies(run: Pass, spec: Spec, brokers: Brokers) -> None:
-    _sync(run, spec, brokers, _POLICIES, lambda api: policies.plan(api, spec.policies, spec.default_vhost))
+    prune = "prune" in spec.allowed
+    _sync(run, brokers, _POLICIES, lambda api: policies.plan(api, spec.policies, spec.default_vhost), prune=prune)
 
 
-def sync_users(run: Pass, spec: Spec, brokers: Brokers, passwords: Mapping[str, bytes]) -> None:
-    _sync(run, spec, brokers, _USERS, lambda api: users.plan(api, passwords, spec.user_tags, spec.default_vhost))
+def sync_users(run: Pass, spec: Spec, brokers: Brokers, passwords: Mapping[str, bytes], *, prune: bool) -> None:
+    _sync(run, brokers, _USERS, lambda api: users.plan(api, passwords, spec.user_tags, spec.default_vhost), prune=prune)
 
 
 def forget_users(run: Pass) -> None:
@@ -62,12 +63,14 @@ def mark_unsynced(run: Pass, reason: str, message: str, *, only_users: bool = Fa
         run.conditions.set(subject.condition, False, reason, message)
 
 
-def _sync(run: Pass, spec: Spec, brokers: Brokers, subject: _Subject, make_plan: Callable[[Management], Plan]) -> None:
+def _sync(
+    run: Pass, brokers: Brokers, subject: _Subject, make_plan: Callable[[Management], Plan], *, prune: bool
+) -> None:
     try:
         api = brokers.any()
         api.allow(_SECONDS)
         changes_before = len(run.changes)
-        _converge(run, spec, api, subject, make_plan(api))
+        _converge(run, api, subject, make_plan(api), prune=prune)
     except errors.StewardError as error:
         run.conditions.set(subject.condition, False, from_error(error).reason, run.redactor.text(str(error)))
         raise
@@ -77,16 +80,24 @@ def _sync(run: Pass, spec: Spec, brokers: Brokers, subject: _Subject, make_plan:
         run.conditions.set(subject.condition, True, "Synced", f"The broker has the declared {subject.word}.")
 
 
-def _converge(run: Pass, spec: Spec, api: Management, subject: _Subject, plan: Plan) -> None:
+def _meets_new_members(run: Pass, api: Management, subject: _Subject) -> bool:
+    """First contact may have been with an empty node that had yet to join the cluster."""
+    known = objects.dig(run.status, "contacted", subject.word) or []
+    members = sorted({*known, *api.members()})
+    run.status["contacted"] = {**(run.status.get("contacted") or {}), subject.word: members}
+    return bool(known) and members != known
+
+
+def _converge(run: Pass, api: Management, subject: _Subject, plan: Plan, *, prune: bool) -> None:
     for reason, message in plan.warnings:
         run.warn(reason, message)
     recorded = subject.recorded(run)
+    is_first_contact = _meets_new_members(run, api, subject) or recorded is None
     # A name stays on record while the broker lacks it: the node that answers may not have joined its cluster yet.
-    inherited = (set(plan.removals) if recorded is None else recorded) - plan.declared
+    inherited = ((recorded or set()) | (set(plan.removals) if is_first_contact else set())) - plan.declared
     subject.record(run, inherited)
     if inherited != recorded and plan.writes:
         run.save_status()
-    prune = "prune" in spec.allowed
     if not prune and (spared := sorted(inherited & plan.removals.keys())):
         run.warn(
             "InheritedFromBroker",

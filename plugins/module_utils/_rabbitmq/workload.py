@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 
 from .._core import finalizers, templates, wording
 from .._core import names as core_names
 from .._core.context import Pass
 from .._core.operators import Setting
+from .._kube import objects
 from .._kube.objects import Json
-from . import configmap, guards, podtemplate, rollout, statefulset
+from . import configmap, guards, names, podtemplate, rollout, statefulset
 from . import install as installs
 from .brokers import Brokers
 from .install import Install
@@ -55,26 +57,20 @@ def plan(run: Pass, spec: Spec, seen: Observed, login: Login, brokers: Brokers) 
     if decision.rendered:
         run.rehearse(manifest)
     keep = None if decision.rendered else seen.config_map
-    return Workload(
-        install,
-        config,
-        decision,
-        step,
-        configmap.build(spec, install, config, login, decision.template, keep),
-        manifest,
-    )
+    config_map = configmap.build(spec, install, config, login, decision.template, keep)
+    config_map["metadata"]["annotations"].update(configmap.repair_record(config, keep, seen.members))
+    return Workload(install, config, decision, step, config_map, manifest)
 
 
 def write(run: Pass, spec: Spec, seen: Observed, wanted: Workload) -> Json:
     """The ConfigMap goes first, since the pods need it. Returns the StatefulSet."""
     decision = wanted.decision
     run.apply(wanted.config_map, seen.config_map)
-    if not decision.rendered and (repaired := configmap.repairs(wanted.config, seen.config_map)):
-        run.announce(
+    if repaired := objects.annotations_of(wanted.config_map).get(names.REPAIRED):
+        run.warn(
             "RestartAdvised",
-            f"ConfigMap {spec.name} was repaired ({wording.some(repaired)}), which the pods take up at their next "
-            f"restart. For a safe one now, set the annotation {core_names.RESTART} to any new value.",
-            warning=True,
+            f"ConfigMap {spec.name} was repaired ({wording.some(json.loads(repaired)['repairs'])}), which pods take "
+            f"up at their next restart. For a safe one, set the annotation {core_names.RESTART} to any new value.",
         )
     live = run.apply(wanted.statefulset, seen.statefulset, whole=decision.whole, restarts=decision.restarts)
     if seen.statefulset and wanted.install.is_adopted and not installs.is_marked(seen.statefulset):

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import pytest
 
+from tests.lab import kubelet
 from tests.lab.waiting import wait_for
 from tests.support.rabbitmq_dumps import UPSTREAM, Dump
-from tests.support.rabbitmq_site import RESTART, restarts, uid
+from tests.support.rabbitmq_site import ALLOW, RESTART, restarts, uid
+from tests.support.steward import conditions
 
 pytestmark = pytest.mark.usefixtures("monitors")
 both_eras = pytest.mark.parametrize("era", ["seed", "head"])
@@ -78,6 +80,12 @@ def test_a_cleanup_interval_of_zero_is_repaired_with_no_roll(site, dump):
     (advice,) = site.events("RestartAdvised")
     assert "node_cleanup.interval" in advice
     assert RESTART in advice
+    assert advice in conditions(site.once())["NoWarnings"]["message"]
+    site.annotate(ALLOW, "restart")
+    site.annotate(RESTART, "now")
+    site.at_rest()
+    site.run_pods()
+    assert advice not in conditions(site.once())["NoWarnings"]["message"]
 
 
 @pytest.mark.parametrize("era", ["seed"])
@@ -269,3 +277,22 @@ def test_volumes_grow_and_the_pods_stay(site, dump):
     assert template["spec"]["resources"]["requests"] == {"storage": "30Gi"}
     assert "finalizers" not in template["metadata"]
     assert what_pods_live_on(site) == before
+
+
+def test_a_broken_sidecar_does_not_deadlock_pods_that_start_in_order(site, dump):
+    adopt(site, dump)
+    site.annotate(ALLOW, "restart")
+    name, before = f"{site.name}-2", site.pod_uids()
+    site.edit(prometheus_image="mistyped:1")
+    site.at_rest()
+    site.replaced(2, before)
+    kubelet.mark_ready(site.api, name, site.ns)
+    status = site.api.require("Pod", name, site.ns)["status"]
+    status["containerStatuses"][1].update(ready=False, started=False, state={"waiting": {"reason": "ImagePullBackOff"}})
+    status["conditions"] = [{"type": "Ready", "status": "False"}]
+    site.api.patch("Pod", name, site.ns, {"status": {"containerStatuses": None}}, subresource="status")
+    site.api.patch("Pod", name, site.ns, {"status": status}, subresource="status")
+    stuck = site.pod_uids()
+    site.edit(prometheus_image="corrected:1")
+    site.at_rest()
+    assert site.replaced(2, stuck)["spec"]["containers"][1]["image"] == "corrected:1"

@@ -155,3 +155,25 @@ def test_scaling_to_zero_and_back_keeps_the_claims(served):
     site.until_ready()
     assert len(site.pod_uids()) == 3
     assert {name: claim["metadata"]["uid"] for name, claim in site.claims().items()} == claims
+
+
+def test_a_newer_image_that_pods_have_run_is_not_repaired_as_drift(site):
+    site.start(image={"name": "rabbitmq", "tag": "3.13.7"})
+    by_hand = {"spec": {"template": {"spec": {"containers": [{"name": "rabbitmq", "image": "rabbitmq:4.2.5"}]}}}}
+    site.api.patch("StatefulSet", "mq", site.ns, by_hand, "strategic")
+    site.run_pods()
+    assert_held(site.at_rest(), "upgrade", "cannot go back to 3.13.7")
+    assert image(site) == "rabbitmq:4.2.5"
+
+
+def test_the_guards_hold_for_a_new_resource_on_retained_volumes(site):
+    site.start(k8s_service_discovery="svc.corp.local")
+    before = node_name(site)
+    site.delete("Rabbitmq")
+    site.once()
+    wait_for(lambda: not any(site.get(kind) for kind in ("StatefulSet", "ConfigMap")), 60, "the children to go")
+    site.create(image={"name": "rabbitmq", "tag": "3.13.7"})
+    result = site.at_rest()
+    assert_held(result, "rename", "svc.corp.local")
+    assert_held(result, "upgrade", "cannot go back")
+    assert (node_name(site), image(site)) == (before, "rabbitmq:4.2.5")

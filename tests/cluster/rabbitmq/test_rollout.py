@@ -134,7 +134,7 @@ def test_a_hand_set_on_delete_is_respected(served):
     before = site.pod_uids()
     site.patch("StatefulSet", {"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": None}}})
     site.edit(memory_high_watermark="300MB")
-    assert "delete these pods to update them: mq-0, mq-1" in site.at_rest()["message"]
+    assert "holds back: mq-0, mq-1" in site.at_rest()["message"]
     assert renewed(site, before) == []
     for ordinal in (0, 1):
         site.delete("Pod", f"-{ordinal}")
@@ -171,3 +171,66 @@ def test_pods_added_with_a_change_start_with_the_new_template(site):
     site.at_rest()
     assert is_current(site, wait_for(lambda: site.get("Pod", "-1"), 60, "the new pod"))
     assert renewed(site, before) == []
+
+
+def test_a_pod_that_has_run_a_new_image_never_comes_back_on_the_old_one(served):
+    site = served
+    site.start(replicas=3)
+    before = site.pod_uids()
+    site.edit(image={"tag": "4.2.6"})
+    site.at_rest()
+    site.replaced(2, before)
+    kubelet.mark_unready(site.api, "mq-2", site.ns)
+    site.edit(pod_limits={"memory": "2Gi"})
+    site.at_rest()
+    assert renewed(site, before) == [2]
+    upgraded = site.pod_uids()
+    site.delete("Pod", "-2")
+    assert site.replaced(2, upgraded)["spec"]["containers"][0]["image"] == "rabbitmq:4.2.6"
+    site.until_ready()
+    assert (renewed(site, before), partition(site)) == ([0, 1, 2], 0)
+
+
+def test_a_second_edit_in_mid_upgrade_still_goes_one_pod_at_a_time(served):
+    site = served
+    site.start(replicas=3)
+    site.edit(image={"tag": "4.2.6"})
+    before = site.pod_uids()
+    site.at_rest()
+    site.replaced(2, before)
+    kubelet.mark_ready(site.api, "mq-2", site.ns)
+    site.edit(pod_limits={"memory": "2Gi"})
+    before = site.pod_uids()
+    for ordinal in (2, 1, 0):
+        site.at_rest()
+        site.replaced(ordinal, before)
+        site.at_rest()
+        assert renewed(site, before) == list(range(ordinal, 3))
+        kubelet.mark_ready(site.api, f"mq-{ordinal}", site.ns)
+    site.until_ready()
+
+
+def test_pods_that_recover_after_a_restart_are_not_taken_for_broken(served):
+    site = served
+    site.start(replicas=3)
+    before = site.pod_uids()
+    for name in ("mq-0", "mq-1"):
+        kubelet.mark_unready(site.api, name, site.ns)
+        restarted = [{"op": "replace", "path": "/status/containerStatuses/0/restartCount", "value": 1}]
+        site.api.patch("Pod", name, site.ns, restarted, "json", subresource="status")
+    site.edit(memory_high_watermark="300MB")
+    assert "pod mq-0 is not ready" in site.at_rest()["message"]
+    assert renewed(site, before) == []
+
+
+def test_a_partition_set_by_hand_stays_until_the_resource_changes(served):
+    site = served
+    site.start(replicas=2)
+    before = site.pod_uids()
+    staged = {"template": {"metadata": {"annotations": {"staged": "yes"}}}}
+    site.patch("StatefulSet", {"spec": {**staged, "updateStrategy": {"rollingUpdate": {"partition": 2}}}})
+    assert "holds back: mq-0, mq-1" in site.at_rest()["message"]
+    assert (partition(site), renewed(site, before)) == (2, [])
+    site.edit(memory_high_watermark="300MB")
+    site.until_ready()
+    assert renewed(site, before) == [0, 1]

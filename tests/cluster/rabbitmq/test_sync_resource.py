@@ -163,13 +163,25 @@ def test_lost_status_deletes_nothing(site, broker):
 
 
 @pytest.mark.parametrize("allowed", ["", "prune"])
-def test_a_deleted_credentials_secret_deletes_nobody_unless_pruning_is_allowed(site, broker, allowed):
+def test_a_deleted_credentials_secret_deletes_nobody_until_pruning_is_allowed_anew(site, broker, allowed):
     site.annotate(ALLOW, allowed)
     site.delete("Secret", "-credentials")
     site.once()
-    spared = [] if allowed else ["app"]
-    assert site.once()["status"]["inherited"]["users"] == spared
-    assert list(users_of(broker)) == spared
+    assert site.once()["status"]["inherited"]["users"] == ["app"]
+    assert list(users_of(broker)) == ["app"]
+    for words in ("", "prune"):
+        site.annotate(ALLOW, words)
+        site.once()
+    assert list(users_of(broker)) == []
+
+
+def test_what_comes_with_a_node_that_is_new_to_us_is_inherited(site, broker):
+    add_both(broker, "of-the-real-cluster")
+    nodes = json.dumps([{"name": broker.node_name}, {"name": "rabbit@joined"}]).encode()
+    with broker_proxy.proxy(broker, {"GET /api/nodes": (200, nodes)}) as address:
+        pass_through(site, address)
+    assert site.once()["status"]["inherited"]["users"] == ["of-the-real-cluster"]
+    assert held(broker) == ({"cap", "of-the-real-cluster"}, {"app", "of-the-real-cluster"})
 
 
 def test_a_credentials_secret_that_may_not_be_read_deletes_nobody(site, broker, cluster, ns):
