@@ -115,7 +115,9 @@ def _broker(spec: Spec, install: Install) -> Json:
     ours = [{"name": name, **entry} for name, entry in zip(OWN_VARIABLES, own, strict=True)]
     theirs = [entry for entry in spec.env if entry["name"] not in OWN_VARIABLES]
     # The user's entries may refer to one of theirs that ours displaces, and a reference only looks back.
-    env = theirs + ours if theirs == spec.env else ours + theirs
+    displaced = [f"$({entry['name']})" for entry in spec.env if entry not in theirs]
+    is_needed = any(reference in entry.get("value", "") for reference in displaced for entry in theirs)
+    env = ours + theirs if is_needed else theirs + ours
     return _container(
         names.BROKER,
         install.image,

@@ -286,11 +286,10 @@ def test_a_broken_sidecar_does_not_deadlock_pods_that_start_in_order(site, dump)
     site.edit(prometheus_image="mistyped:1")
     site.at_rest()
     site.replaced(2, before)
-    kubelet.mark_ready(site.api, name, site.ns)
+    kubelet.mark_unready(site.api, name, site.ns)
     status = site.api.require("Pod", name, site.ns)["status"]
+    status["containerStatuses"][0].update(ready=True)
     status["containerStatuses"][1].update(ready=False, started=False, state={"waiting": {"reason": "ImagePullBackOff"}})
-    status["conditions"] = [{"type": "Ready", "status": "False"}]
-    site.api.patch("Pod", name, site.ns, {"status": {"containerStatuses": None}}, subresource="status")
     site.api.patch("Pod", name, site.ns, {"status": status}, subresource="status")
     stuck = site.pod_uids()
     site.edit(prometheus_image="corrected:1")

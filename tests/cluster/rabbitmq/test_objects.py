@@ -288,3 +288,10 @@ def test_an_edited_cookie_is_held_until_no_pod_runs(site):
     wait_for(lambda: not site.pod_uids(), 60, "the pods to go")
     assert "keep the old one" not in warnings(site.once())
     assert site.secret("-boot")[".erlang.cookie"] == "AnotherCookie"
+
+
+def test_a_reference_to_a_variable_that_ours_displaces_still_resolves(site):
+    site.create(env=[{"name": "MY_POD_NAME", "value": "x"}, {"name": "LOG", "value": "/logs/$(MY_POD_NAME)"}])
+    site.once()
+    order = [entry["name"] for entry in site.pod_spec["containers"][0]["env"]]
+    assert order.index("MY_POD_NAME") < order.index("LOG")

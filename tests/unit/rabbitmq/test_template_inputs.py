@@ -59,7 +59,7 @@ PINNED_WHEN_PLAIN = {
 def stored_digests(**fields):
     resource = rabbitmq.resource("shop", **fields)
     parsed = spec.parse(resource)
-    born = install.identify(parsed, None, None)
+    born = install.identify(parsed, None, None, None)
     config = configmap.config_of(parsed, born)
     rendered = podtemplate.build(parsed, born, config, "busybox:stable")
     inputs = {**podtemplate.inputs(rendered), **config.inputs}
