@@ -32,6 +32,11 @@ CONDA = {
     "rabbitmq-4.2": {"rabbitmq-server": "4.2.5", "erlang": "27.3.4"},
     "rabbitmq-3.13": {"rabbitmq-server": "3.13.7", "erlang": "26.2.5"},
     "rabbitmq-3.8": {"rabbitmq-server": "3.8.19", "erlang": "24.3.4"},
+    "kustomize": {"kustomize": "5.8.1"},
+    "actionlint": {"actionlint": "1.7.12"},
+    "buildah": {"buildah": "1.43.0"},
+    "kind": {"kubernetes-kind": "0.31.0"},
+    "prometheus": {"prometheus": "2.34.0"},
 }
 
 OPERATOR = "ansible-operator"
