@@ -31,6 +31,7 @@ CONDA = {
     },
     "rabbitmq-4.2": {"rabbitmq-server": "4.2.5", "erlang": "27.3.4"},
     "rabbitmq-3.13": {"rabbitmq-server": "3.13.7", "erlang": "26.2.5"},
+    "image-base": {"python": "3.12.15", "tini": "0.19.0"},
     "rabbitmq-3.8": {"rabbitmq-server": "3.8.19", "erlang": "24.3.4"},
     "kustomize": {"kustomize": "5.8.1"},
     "actionlint": {"actionlint": "1.7.12"},
