@@ -35,7 +35,7 @@ CONDA = {
     "rabbitmq-3.8": {"rabbitmq-server": "3.8.19", "erlang": "24.3.4"},
     "kustomize": {"kustomize": "5.8.1"},
     "actionlint": {"actionlint": "1.7.12"},
-    "buildah": {"buildah": "1.43.0"},
+    "buildah": {"buildah": "1.43.0", "netavark": "1.17.2"},
     "kind": {"kubernetes-kind": "0.31.0"},
     "prometheus": {"prometheus": "2.34.0"},
 }
