@@ -11,7 +11,7 @@ from .._kube.client import MANAGER, Client
 from .._kube.events import Event
 from .._kube.kinds import Kind
 from .._kube.objects import Json, Path
-from . import ownership, stops
+from . import names, ownership, stops
 from .changes import Change, Changes
 from .conditions import Conditions
 from .operators import Operator, Settings
@@ -111,9 +111,8 @@ class Pass:
     def confirm_resource(self) -> None:
         """Called before anything is destroyed: the resource that asks for it must still be the one in the cluster."""
         current = self.client.get(self.operator.kind, self.namespace, self.name) or {}
-        for key in ("uid", "generation", "annotations"):
-            if objects.dig(current, "metadata", key) != self.resource["metadata"].get(key):
-                raise errors.Conflict(f"{objects.describe(self.resource)} changed during the pass")
+        if _intent(current) != _intent(self.resource):
+            raise errors.Conflict(f"{objects.describe(self.resource)} changed during the pass")
 
     def save_status(self) -> bool:
         """Writes the status if it differs. A step calls this where a later step depends on it."""
@@ -145,6 +144,12 @@ class Log:
         self.changes = Changes()
         self.events: list[Event] = []
         self.redactor = Redactor()
+
+
+def _intent(resource: Json) -> tuple[object, ...]:
+    """Differs once the user asks for something else."""
+    annotations = {key: value for key, value in objects.annotations_of(resource).items() if key != names.WOKEN}
+    return objects.dig(resource, "metadata", "uid"), objects.dig(resource, "metadata", "generation"), annotations
 
 
 @contextlib.contextmanager

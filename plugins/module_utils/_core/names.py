@@ -10,6 +10,9 @@ PREFIX = "steward.operators/"
 PAUSED = PREFIX + "paused"
 RESTART = PREFIX + "restart"
 
+# Set by the companion, on a resource, to make the runtime start a pass. Its value means nothing to the pass.
+WOKEN = PREFIX + "woken"
+
 # Set by us, on children.
 GENERATED_FOR = PREFIX + "generated-for"
 INSTALL = PREFIX + "install"
@@ -17,4 +20,4 @@ POD_TEMPLATE = PREFIX + "pod-template"
 RECREATED = PREFIX + "recreated"
 
 #: Left out of diffs, where they would only repeat the change in another form.
-BOOKKEEPING = (APPLIED, POD_TEMPLATE, INSTALL, "kubectl.kubernetes.io/last-applied-configuration")
+BOOKKEEPING = (APPLIED, POD_TEMPLATE, INSTALL, WOKEN, "kubectl.kubernetes.io/last-applied-configuration")

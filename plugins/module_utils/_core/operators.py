@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from .._kube.kinds import Kind
+from .._kube.kinds import CONFIG_MAP, SECRET, Kind
+from .._kube.objects import Json
 from .endpoints import Endpoints
 
 if TYPE_CHECKING:
@@ -22,6 +23,39 @@ class Setting:
     option: str
     variable: str
     default: str = ""
+
+
+@dataclass(frozen=True)
+class Reference:
+    kind: Kind
+    name: str
+    #: If it is not the resource's own.
+    namespace: str | None = None
+
+
+@dataclass(frozen=True)
+class Triggers:
+    """What wakes a resource under the operator, beyond what the runtime watches."""
+
+    #: Watched by metadata. Any change counts, to an object that the resource names or to a Secret that it owns.
+    inputs: tuple[Kind, ...] = (SECRET, CONFIG_MAP)
+    #: A change of readiness counts, in an object that the resource names or owns.
+    workloads: tuple[Kind, ...] = ()
+    #: The objects of those kinds that a resource names. It gets the resource as stored, valid or not.
+    references: Callable[[Json], Iterable[Reference]] = lambda resource: ()
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A Prometheus gauge. Where several resources give the same label values, the series is their sum."""
+
+    name: str
+    description: str
+    labels: tuple[str, ...]
+    #: From one resource as stored to its numbers, by label values.
+    measure: Callable[[Json], Mapping[tuple[str, ...], float]]
+    #: The label values that are served, as 0, even if no resource gives them.
+    always: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +74,9 @@ class Operator:
     #: Sets the status fields that depend on how the whole pass went.
     conclude: Callable[[Pass, Verdict], None] | None = None
     settings: tuple[Setting, ...] = ()
+    triggers: Triggers = Triggers()
+    #: Served beside the ready and stalled gauges that every kind has.
+    gauges: tuple[Gauge, ...] = ()
 
 
 @dataclass(frozen=True)

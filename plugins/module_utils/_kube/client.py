@@ -61,6 +61,11 @@ class Client:
         """A merge patch that fails with Conflict unless the object is still as it was read."""
         return self._merge(kind, live, patch, subresource, {"fieldManager": manager})
 
+    def annotate(self, kind: Kind, live: Json, annotations: Mapping[str, str], *, manager: str) -> None:
+        """Whatever else has changed in this very object, and never on a later one of the same name."""
+        body = {"metadata": {"uid": live["metadata"]["uid"], "annotations": dict(annotations)}}
+        self._write(kind, "PATCH", _path(kind, live), body, "application/merge-patch+json", {"fieldManager": manager})
+
     def preview_patch(self, kind: Kind, live: Json, patch: Json, *, subresource: str | None = None) -> Json:
         """What `patch` would store."""
         return self._merge(kind, live, patch, subresource, {"fieldManager": MANAGER, "dryRun": "All"})

@@ -47,6 +47,12 @@ class Conflict(ApiError):
     reason = "Conflict"
 
 
+class Expired(ApiError):
+    """The server no longer has the history that a watch or the next page of a list needs."""
+
+    reason = "Expired"
+
+
 class Invalid(ApiError):
     reason = "Rejected"
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -15,6 +16,7 @@ from .objects import Json, dig
 
 CONNECT_SECONDS = 5.0
 DEADLINE_SECONDS = 20.0
+JSON = "application/json"
 _PAUSES = (0.1, 0.3, 0.9, 1.8)
 _CHUNK_BYTES = 1 << 16
 _TRANSIENT = (429, 500, 502, 503, 504)
@@ -61,9 +63,10 @@ class Transport:
         *,
         query: Mapping[str, Any] | None = None,
         body: Any = None,
-        content_type: str = "application/json",
+        content_type: str = JSON,
+        accept: str = JSON,
     ) -> Json:
-        answer = self.exchange(method, path, query=query, body=body, content_type=content_type)
+        answer = self.exchange(method, path, query=query, body=body, content_type=content_type, accept=accept)
         if not 200 <= answer.status < 300:
             raise self.error_for(answer, f"{method} {path}")
         result = answer.json_object()
@@ -78,18 +81,19 @@ class Transport:
         *,
         query: Mapping[str, Any] | None = None,
         body: Any = None,
-        content_type: str = "application/json",
+        content_type: str = JSON,
+        accept: str = JSON,
     ) -> Answer:
         """Writes are repeated too: each is idempotent or carries a precondition."""
-        parameters = urlencode({key: value for key, value in (query or {}).items() if value})
-        url = self.connection.host + path + ("?" + parameters if parameters else "")
+        url = self._url(path, query)
         data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        headers = {"Accept": accept} if data is None else {"Accept": accept, "Content-Type": content_type}
         if data is not None and "yaml" in content_type:
             data = _safe_for_yaml(data)
         end = time.monotonic() + self._deadline
         for pause in _PAUSES:
             try:
-                answer = self._send(method, url, data, content_type, end)
+                answer = self._send(method, url, data, headers, end)
             except errors.Unreachable:
                 if time.monotonic() + pause >= end:
                     raise
@@ -98,7 +102,21 @@ class Transport:
                 if answer.status not in _TRANSIENT or answer.is_schema_fault or time.monotonic() + pause >= end:
                     return answer
             time.sleep(pause)
-        return self._send(method, url, data, content_type, end)
+        return self._send(method, url, data, headers, end)
+
+    def lines(self, path: str, query: Mapping[str, Any], *, accept: str, silence: float) -> Iterator[bytes]:
+        """The lines of a GET as they arrive, with no retry. After `silence` seconds the connection counts as dead."""
+        timeout = self._urllib3.Timeout(connect=CONNECT_SECONDS, read=silence)
+        with self._reaching():
+            response = self._open("GET", self._url(path, query), None, {"Accept": accept}, timeout)
+            if response.status != 200:
+                content = _read_by(time.monotonic() + self._deadline, response)
+                raise self.error_for(Answer(response.status, response.headers, content), f"GET {path}")
+            try:
+                yield from _split(_chunks(response))
+            finally:
+                response.close()
+                response.release_conn()
 
     def error_for(self, answer: Answer, request: str) -> errors.ApiError:
         body = answer.json_object()
@@ -116,37 +134,62 @@ class Transport:
             return errors.NotFound(message) if dig(body, "details", "name") else errors.NotServed(message)
         if answer.status == 409:
             return errors.Conflict(message)
+        if answer.status == 410:
+            return errors.Expired(message)
         if answer.status in (400, 413, 422) or answer.is_schema_fault:
             return errors.Invalid(f"The API server rejects it: {message}.")
         if answer.status == 429:
             return errors.Throttled("The API server asks us to slow down (429).", answer.retry_after or 5)
         return errors.ApiError(f"The API server answers {answer.status} to {request}: {message}.")
 
-    def _send(self, method: str, url: str, data: bytes | None, content_type: str, end: float) -> Answer:
-        urllib3 = self._urllib3
-        headers = urllib3.response.HTTPHeaderDict([*self.connection.headers(), ("Accept", "application/json")])
-        if data is not None:
-            headers["Content-Type"] = content_type
+    def _url(self, path: str, query: Mapping[str, Any] | None) -> str:
+        parameters = urlencode({key: value for key, value in (query or {}).items() if value})
+        return self.connection.host + path + ("?" + parameters if parameters else "")
+
+    def _send(self, method: str, url: str, data: bytes | None, headers: Mapping[str, str], end: float) -> Answer:
         left = max(end - time.monotonic(), 0.1)
-        timeout = urllib3.Timeout(total=left, connect=min(CONNECT_SECONDS, left))
+        timeout = self._urllib3.Timeout(total=left, connect=min(CONNECT_SECONDS, left))
+        with self._reaching():
+            response = self._open(method, url, data, headers, timeout)
+            return Answer(response.status, response.headers, _read_by(end, response))
+
+    def _open(self, method: str, url: str, data: bytes | None, headers: Mapping[str, str], timeout: Any) -> Any:
+        return self.connection.pool.request(
+            method,
+            url,
+            body=data,
+            headers=self._urllib3.response.HTTPHeaderDict([*self.connection.headers(), *headers.items()]),
+            timeout=timeout,
+            retries=False,
+            redirect=False,
+            preload_content=False,
+        )
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
         try:
-            response = self.connection.pool.request(
-                method,
-                url,
-                body=data,
-                headers=headers,
-                timeout=timeout,
-                retries=False,
-                redirect=False,
-                preload_content=False,
-            )
-            content = _read_by(end, response)
-        except (urllib3.exceptions.HTTPError, OSError) as error:
+            yield
+        except (self._urllib3.exceptions.HTTPError, OSError) as error:
             raise errors.Unreachable(
                 f"The API server at {self.connection.host} cannot be reached: {_root_cause(error)}. "
                 "Check the kubeconfig and the network."
             ) from error
-        return Answer(response.status, response.headers, content)
+
+
+def _chunks(response: Any) -> Iterator[bytes]:
+    """As they arrive. The way of urllib3 before 2.2 holds on to the last one."""
+    if hasattr(response, "read1"):
+        return iter(lambda: response.read1(_CHUNK_BYTES), b"")
+    return iter(response.stream(_CHUNK_BYTES))
+
+
+def _split(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    pending = b""
+    for chunk in chunks:
+        *whole, pending = (pending + chunk).split(b"\n")
+        del chunk  # Neither it nor a line may linger while we wait: a Secret's annotations can hold its data.
+        while whole:
+            yield whole.pop(0)
 
 
 def _read_by(end: float, response: Any) -> bytes:

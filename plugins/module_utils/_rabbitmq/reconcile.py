@@ -5,7 +5,20 @@ from __future__ import annotations
 from .._core.context import Pass
 from .._core.operators import Operator
 from .._kube.kinds import Kind
-from . import children, credentials, deletion, names, observed, reporting, status, sync, volumes, workload
+from . import (
+    children,
+    credentials,
+    deletion,
+    gauges,
+    names,
+    observed,
+    reporting,
+    status,
+    sync,
+    triggers,
+    volumes,
+    workload,
+)
 from . import spec as specs
 from .brokers import Brokers
 from .spec import Spec
@@ -58,4 +71,6 @@ OPERATOR = Operator(
     finalize=deletion.finalize,
     conclude=lambda run, verdict: status.set_success(run.conditions, verdict),
     settings=(workload.INIT_IMAGE,),
+    triggers=triggers.TRIGGERS,
+    gauges=gauges.GAUGES,
 )

@@ -1,0 +1,114 @@
+"""Puts the companion together from the settings and from what the kinds declare."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from prometheus_client import CollectorRegistry
+
+from steward_wrapper.settings import Settings
+
+from . import records
+from .board import Board
+from .feed import Feed
+from .gauges import Gauges
+from .leadership import Leadership
+from .log import log
+from .mirrors import MarkMirror, Mirror, ResourceMirror
+from .server import Server
+from .steward import client, errors, operators, transport, watching
+from .waker import Waker
+
+# Short, since the other resources wait while one patch hangs, as in an admission webhook.
+_PATCH_SECONDS = 3.0
+
+
+class Companion:
+    def __init__(
+        self,
+        settings: Settings,
+        enabled: Sequence[operators.Operator],
+        api: client.Client,
+        *,
+        started: float,
+        watch_seconds: int = watching.WATCH_SECONDS,
+    ) -> None:
+        self._settings = settings
+        self._enabled = enabled
+        self._api = api
+        self._started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(started))
+        self._board = Board()
+        self._leading = threading.Event()
+        self._stopping = threading.Event()
+        self._threads: list[threading.Thread] = []
+        # A replica that does not lead watches too, or it would be blind in the moment of taking over.
+        self._feeds = [
+            Feed(watching.Watch(api.transport, scope, watch_seconds), mirror, self._stopping)
+            for scope, mirror in self._mirrors()
+        ]
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with self._server() as server:
+            for feed in self._feeds:
+                self._start(f"watch of {feed.scope}", feed.run)
+            if self._settings.leader_elect:
+                leadership = Leadership(self._settings.runtime_metrics, self._board, self._leading)
+                self._start("leadership", partial(leadership.run, self._stopping))
+            else:
+                self._leading.set()
+            patching = client.Client(transport.Transport(self._api.transport.connection, _PATCH_SECONDS))
+            self._start("waker", partial(Waker(patching, self._board, self._leading).run, self._stopping))
+            self._start("server", server.serve_forever)
+            try:
+                yield
+            finally:
+                self._stopping.set()
+                server.shutdown()
+
+    def _mirrors(self) -> Iterator[tuple[watching.Scope, Mirror]]:
+        for operator in self._enabled:
+            for scope in self._scopes(watching.Scope(operator.kind, labels=self._settings.selector)):
+                yield scope, ResourceMirror(self._board, operator)
+        triggers = [operator.triggers for operator in self._enabled]
+        for kind in dict.fromkeys(kind for item in triggers for kind in item.inputs):
+            for scope in self._scopes(watching.Scope(kind, metadata_only=True)):
+                yield scope, MarkMirror(self._board, kind, records.of_input, self._started)
+        for kind in dict.fromkeys(kind for item in triggers for kind in item.workloads):
+            for scope in self._scopes(watching.Scope(kind)):
+                yield scope, MarkMirror(self._board, kind, records.of_workload, self._started)
+
+    def _scopes(self, everywhere: watching.Scope) -> list[watching.Scope]:
+        if not self._settings.namespaces:
+            return [everywhere]
+        if not everywhere.kind.namespaced:
+            log.info("Not watching %s: it is cluster-wide, and WATCH_NAMESPACE is set.", everywhere)
+            return []
+        return [replace(everywhere, namespace=namespace) for namespace in dict.fromkeys(self._settings.namespaces)]
+
+    def _server(self) -> Server:
+        registry = CollectorRegistry()
+        added = [gauge for operator in self._enabled for gauge in operator.gauges]
+        registry.register(Gauges(added, self._board.samples, self._leading.is_set))
+        try:
+            return Server(self._settings.gauges, registry, {"/healthz": self._dead, "/readyz": self._behind})
+        except OSError as error:
+            host, port = self._settings.gauges
+            raise errors.BadInput(f"--gauges-bind-address: cannot listen on {host}:{port}: {error}") from error
+
+    def _start(self, name: str, work: Callable[[], None]) -> None:
+        # A daemon, since a thread that waits on a watch cannot be interrupted.
+        thread = threading.Thread(target=work, name=name, daemon=True)
+        thread.start()
+        self._threads.append(thread)
+
+    def _dead(self) -> list[str]:
+        return [f"The {thread.name} has died." for thread in self._threads if not thread.is_alive()]
+
+    def _behind(self) -> list[str]:
+        return [f"The watch of {feed.scope} is not current." for feed in self._feeds if not feed.is_current]

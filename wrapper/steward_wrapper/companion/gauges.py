@@ -1,0 +1,72 @@
+"""The gauges of every resource, and their way into Prometheus's format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from .steward import objects, operators
+
+
+class Sample(NamedTuple):
+    gauge: str
+    labels: tuple[str, ...]
+    value: float
+
+
+def condition(obj: objects.Json, name: str) -> objects.Json:
+    found = objects.dig(obj, "status", "conditions")
+    return next((item for item in found if objects.dig(item, "type") == name), {}) if isinstance(found, list) else {}
+
+
+def _holds(resource: objects.Json, name: str) -> bool:
+    """A status that speaks of an older spec says nothing. Upstream's CRDs may prune either record of that."""
+    found = condition(resource, name)
+    observed = found.get("observedGeneration") or objects.dig(resource, "status", "observedGeneration")
+    return found.get("status") == "True" and observed in (None, resource["metadata"].get("generation"))
+
+
+def _of_condition(name: str) -> operators.Gauge:
+    def measure(resource: objects.Json) -> dict[tuple[str, ...], float]:
+        labels = (resource["kind"], resource["metadata"].get("namespace", ""), objects.name(resource))
+        return {labels: _holds(resource, name)}
+
+    description = f"1 if the resource's {name} condition is true for its present spec, else 0."
+    return operators.Gauge(f"steward_resource_{name.lower()}", description, ("kind", "namespace", "name"), measure)
+
+
+COMMON = (_of_condition("Ready"), _of_condition("Stalled"))
+
+
+def samples(gauge: operators.Gauge, resource: objects.Json) -> Iterator[Sample]:
+    """Checked here, so that one bad resource cannot spoil a whole scrape."""
+    for labels, value in gauge.measure(resource).items():
+        if len(labels) != len(gauge.labels):
+            raise ValueError("The label values do not fit the gauge.")
+        yield Sample(gauge.name, tuple(map(str, labels)), float(value))
+
+
+class Gauges(Collector):
+    """Made anew for each scrape, so a series goes with its resource."""
+
+    def __init__(
+        self, gauges: Iterable[operators.Gauge], current: Callable[[], Iterable[Sample]], leads: Callable[[], bool]
+    ) -> None:
+        self._gauges = {gauge.name: gauge for gauge in (*COMMON, *gauges)}
+        self._current = current
+        self._leads = leads
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        if not self._leads():
+            return
+        series = {name: dict.fromkeys(gauge.always, 0.0) for name, gauge in self._gauges.items()}
+        for name, labels, value in self._current():
+            series[name][labels] = series[name].get(labels, 0) + value
+        for name, gauge in self._gauges.items():
+            family = GaugeMetricFamily(name, gauge.description, labels=gauge.labels)
+            for labels, value in sorted(series[name].items()):
+                family.add_metric(labels, value)
+            yield family
