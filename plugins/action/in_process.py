@@ -14,11 +14,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible.module_utils.common.parameters import remove_values
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._core.modules import Call, Module
+from ..module_utils._core.redaction import Redactor
 from ..module_utils._kube import connection
 from ..plugin_utils._runtime import Runtime
 
@@ -64,21 +64,22 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         checked = ArgumentSpecValidator(module.options, **module.rules).validate(
             json.loads(json.dumps(arguments, default=str))
         )
-        secrets = checked._no_log_values | connection.inline_secrets(checked.validated_parameters)
+        redactor = Redactor()
+        redactor.hide(*checked._no_log_values, *connection.inline_secrets(checked.validated_parameters))
         if checked.error_messages:
-            return {"failed": True, "msg": remove_values(" ".join(checked.error_messages), secrets)}
+            return {"failed": True, "msg": redactor.text(" ".join(checked.error_messages))}
         call = Call(
             checked.validated_parameters,
             bool(self._task.check_mode),
             bool(self._task.diff),
-            lambda line: None if self._task.no_log else Display().display(remove_values(line, secrets)),
+            lambda line: None if self._task.no_log else Display().display(redactor.text(line)),
         )
         with _environment({**(runtime.environment if runtime else {}), **environment}):
             result = module.run(call)
         for report in call.reports:
             if runtime and (again := runtime.watch_children(report)):
                 result["requeue_after"] = math.ceil(again)
-        masked: dict[str, Any] = remove_values(result, secrets)
+        masked: dict[str, Any] = redactor.tree(result)
         return masked
 
 

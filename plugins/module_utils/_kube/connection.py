@@ -65,7 +65,8 @@ class Connection:
             self._load()
             self._override()
             self.host = str(self.configuration.host).rstrip("/")
-            self.pool = self._library.client.rest.RESTClientObject(self.configuration, maxsize=_POOL_SIZE).pool_manager
+            self.configuration.connection_pool_maxsize = _POOL_SIZE
+            self.pool = self._library.client.rest.RESTClientObject(self.configuration).pool_manager
         except BaseException:
             shutil.rmtree(self._folder, ignore_errors=True)
             raise
