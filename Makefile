@@ -1,17 +1,21 @@
-# All that these targets install goes into $(TOOLS). Only `run` uses your kubeconfig.
+# All that these targets install goes into $(TOOLS). Only `run`, `install`, `uninstall`, `deploy`
+# and `undeploy` use your kubeconfig.
 TOOLS := $(or $(STEWARD_TOOLS),$(CURDIR)/.tools)
 PYTHON ?= python3
 VENV := $(TOOLS)/venv
 INSTALLED := $(VENV)/.installed
+IMG ?= steward-operator:0.1.0
+CONTAINER_TOOL ?= docker
+INSTALL_PLAYBOOK = "$(VENV)/bin/ansible-playbook" -i localhost, steward.operators.install
 
 export STEWARD_TOOLS := $(TOOLS)
 export PATH := $(VENV)/bin:$(TOOLS)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(TOOLS)/collections
 
-.PHONY: help demo setup test test-full lint sanity run
+.PHONY: help demo setup test test-full lint sanity run docker-build install uninstall deploy undeploy linked
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
 
 demo: $(INSTALLED) ## Reconcile the samples in a throw-away cluster, with a real broker
 	@"$(VENV)/bin/python" -m tests.lab.tools kubernetes rabbitmq-4.2
@@ -39,9 +43,26 @@ sanity: setup ## ansible-test sanity
 
 run: $(INSTALLED) ## The operator, in the foreground, against $KUBECONFIG; ARGS go to ansible-operator
 	@"$(VENV)/bin/python" -m tests.lab.tools ansible-operator
-	ANSIBLE_GATHERING=explicit VIRTUAL_ENV="$(VENV)" exec "$(TOOLS)/bin/ansible-operator" run \
-		--watches-file=watches.yaml --max-concurrent-reconciles=2 --ansible-verbosity=0 \
-		--metrics-bind-address=127.0.0.1:8443 --health-probe-bind-address=127.0.0.1:6789 $(ARGS)
+	VIRTUAL_ENV="$(VENV)" exec "$(VENV)/bin/steward-operator" --health-probe-bind-address=127.0.0.1:6789 \
+		--metrics-bind-address=127.0.0.1:8443 --gauges-bind-address=127.0.0.1:8080 $(ARGS)
+
+docker-build: ## Build the image IMG; BASE_IMAGE replaces its base, and CONTAINER_TOOL docker
+	$(CONTAINER_TOOL) build -t $(IMG) $(if $(BASE_IMAGE),--build-arg BASE_IMAGE=$(BASE_IMAGE)) .
+
+install: linked ## Install the CRDs into the cluster of $KUBECONFIG
+	$(INSTALL_PLAYBOOK) -e crds_only=true $(ARGS)
+
+uninstall: linked ## Remove the CRDs, unless one still has a resource
+	$(INSTALL_PLAYBOOK) -e crds_only=true -e state=absent $(ARGS)
+
+deploy: linked ## Install the CRDs and the operator with the image IMG; ARGS go to ansible-playbook
+	$(INSTALL_PLAYBOOK) -e image=$(IMG) $(ARGS)
+
+undeploy: linked ## Remove the operator; CRDs, resources and their pods stay
+	$(INSTALL_PLAYBOOK) -e state=absent $(ARGS)
+
+linked: $(INSTALLED)
+	@"$(VENV)/bin/python" -c 'from tests.lab import tools; tools.link_collection()'
 
 $(INSTALLED): requirements.txt requirements-dev.txt constraints.txt wrapper/pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 $(MAKECMDGOALS)")'

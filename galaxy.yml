@@ -19,8 +19,11 @@ build_ignore:
   - .*
   - "*.tar.gz"
   - "*/__pycache__"
+  - Dockerfile
   - Makefile
+  - PROJECT
   - constraints.txt
+  - molecule
   - pyproject.toml
   - requirements-dev.txt
   - tests

@@ -1,0 +1,55 @@
+---
+argument_specs:
+  main:
+    short_description: Install or remove the operator, with its CRDs and rights
+    description:
+      - Applies the manifests that the collection ships under C(config/).
+      - Each run states the whole install. A variable that is left out returns to its default.
+    options:
+      install_state:
+        description: V(absent) removes the operator and its rights. CRDs, resources, pods and the namespace stay.
+        type: str
+        choices: [present, absent]
+        default: present
+      install_kinds:
+        description: The kinds to serve, by the names of their roles. The default is all. Any other loses its rights.
+        type: list
+        elements: str
+      install_image:
+        description: The operator's image. The default is that of C(config/manager).
+        type: str
+      install_crds_only:
+        description:
+          - Touch only the CRDs.
+          - With O(install_state=absent) ours are removed, which is refused while one has a resource.
+        type: bool
+        default: false
+      install_replace_crds:
+        description: Replace a CRD that another operator has installed. Otherwise it stays, and is used as it is.
+        type: bool
+        default: false
+      install_ns:
+        description: The namespace that the operator runs in. It is created if missing, and never deleted.
+        type: str
+        default: steward-system
+      install_watch_namespaces:
+        description: The only namespaces that the operator serves and holds rights in. The default is the whole cluster.
+        type: list
+        elements: str
+        default: []
+      install_replicas:
+        description: The number of pods. One leads and the others stand by.
+        type: int
+        default: 1
+      install_env:
+        description: More environment variables. A value is text, or a C(secretKeyRef) or C(configMapKeyRef).
+        type: dict
+        default: {}
+      install_monitoring:
+        description: Add a Service, a ServiceMonitor and alert rules. Needs the Prometheus operator's CRDs.
+        type: bool
+        default: false
+      install_wait:
+        description: Seconds to wait until the operator's pods are ready, or gone. V(0) does not wait.
+        type: int
+        default: 0

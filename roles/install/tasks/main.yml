@@ -1,0 +1,79 @@
+---
+- name: Check the settings
+  ansible.builtin.set_fact:
+    install_plan: "{{ lookup('steward.operators.install_plan', settings=install_settings) }}"
+
+- name: Read the cluster
+  kubernetes.core.k8s_info:
+    api_version: "{{ item.api_version }}"
+    kind: "{{ item.kind }}"
+    label_selectors: "{{ item.label_selectors }}"
+    hidden_fields: [spec, metadata.annotations, metadata.managedFields]
+  loop: "{{ install_plan.reads | default([]) }}"
+  loop_control:
+    label: "{{ item.kind }}"
+  register: install_found
+
+- name: Plan the changes
+  ansible.builtin.set_fact:
+    install_plan: "{{ lookup('steward.operators.install_plan', settings=install_settings, found=install_found.results) }}"
+  when: install_plan.refusal is undefined
+
+- name: Refuse what cannot work
+  ansible.builtin.fail:
+    msg: "{{ install_plan.refusal }}"
+  when: install_plan.refusal is defined
+
+- name: Replace the CRDs of other operators
+  kubernetes.core.k8s:
+    definition: "{{ install_plan.replace }}"
+    force: true
+    hidden_fields: [status, metadata.managedFields]
+  when: install_plan.replace is truthy
+
+- name: Apply the CRDs
+  kubernetes.core.k8s:
+    definition: "{{ install_plan.crds }}"
+    apply: true
+    server_side_apply: {field_manager: steward, force_conflicts: true}
+    hidden_fields: [status, metadata.managedFields]
+    wait: true
+    wait_condition: {type: Established}
+    wait_sleep: 1
+  when: install_plan.crds is truthy
+
+- name: Apply the operator and its rights
+  kubernetes.core.k8s:
+    definition: "{{ install_plan.apply }}"
+    apply: true
+    server_side_apply: {field_manager: steward, force_conflicts: true}
+    hidden_fields: [status, metadata.managedFields]
+  when: install_plan.apply is truthy
+
+- name: Remove what is no longer wanted
+  kubernetes.core.k8s:
+    definition: "{{ install_plan.remove }}"
+    state: absent
+    delete_options:
+      propagationPolicy: "{{ 'Foreground' if install_wait | int else 'Background' }}"
+    wait: "{{ install_wait | int > 0 }}"
+    wait_timeout: "{{ install_wait }}"
+    wait_sleep: 1
+  when: install_plan.remove is truthy
+
+- name: Wait for the operator's pods
+  kubernetes.core.k8s_info:
+    api_version: "{{ install_plan.awaited.apiVersion }}"
+    kind: "{{ install_plan.awaited.kind }}"
+    namespace: "{{ install_plan.awaited.metadata.namespace }}"
+    name: "{{ install_plan.awaited.metadata.name }}"
+    hidden_fields: [spec, metadata.managedFields]
+    wait: true
+    wait_timeout: "{{ install_wait }}"
+    wait_sleep: 1
+  when: install_plan.awaited is truthy
+
+- name: Report
+  ansible.builtin.debug:
+    msg: "{{ install_plan.notes }}"
+  when: install_plan.notes is truthy
