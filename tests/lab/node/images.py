@@ -62,6 +62,13 @@ def add_busybox(rootfs: archive.Rootfs, users: str = "") -> None:
     rootfs.write("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n")
 
 
+def add_libraries(rootfs: archive.Rootfs, binary: Path, prefix: Path, place: str) -> None:
+    """Add what a binary of `prefix` loads, for an image that has that prefix at `place`."""
+    for library in archive.libraries(binary):
+        # Conda's libraries are found relative to the binary; the C library is the machine's.
+        rootfs.copy(library.resolve(), os.path.normpath(library).replace(str(prefix), place))
+
+
 def _recipes() -> dict[str, Callable[[str, Path], None]]:
     recipes: dict[str, Callable[[str, Path], None]] = {
         SANDBOX: partial(_busybox, ["sleep", "2147483647"]),
@@ -113,9 +120,7 @@ def _add_erlang(rootfs: archive.Rootfs, prefix: Path) -> None:
     erlang = prefix / "lib" / "erlang"
     rootfs.copy(erlang, "/opt/lib/erlang")
     for binary in (*erlang.glob("erts-*/bin/*"), *erlang.glob("lib/*/priv/*/*.so")):
-        for library in archive.libraries(binary):
-            # Conda's libraries are found relative to the binary; the C library is the machine's.
-            rootfs.copy(library.resolve(), os.path.normpath(library).replace(str(prefix), "/opt"))
+        add_libraries(rootfs, binary, prefix, "/opt")
 
 
 def _system(program: str) -> Path:
