@@ -23,6 +23,8 @@ class Runtime:
         self._proxy = os.environ.get("K8S_AUTH_KUBECONFIG")
         own = str(task_vars[_OWN_KUBECONFIG])
         self._namespace = task_vars["ansible_operator_meta"].get("namespace")
+        # The runtime's own selector filters only events: a timer or a child still brings it a resource that has left.
+        self.selector = os.environ.get("STEWARD_SELECTOR", "")
         self.environment: dict[str, str | None] = {
             "K8S_AUTH_KUBECONFIG": None,
             "KUBECONFIG": None if own in ("", _UNSET) else own,

@@ -45,9 +45,11 @@ class Operator(Managed):
     ) -> None:
         self.health_address = f"{LOOPBACK}:{free_port()}"
         self.metrics_address = f"{LOOPBACK}:{free_port()}"
+        self.gauges_address = f"{LOOPBACK}:{free_port()}"
         flags = [
             f"--health-probe-bind-address={self.health_address}",
             f"--metrics-bind-address={self.metrics_address}",
+            f"--gauges-bind-address={self.gauges_address}",
             *args,
         ]
         self._command = [*command, *([f"ARGS={shlex.join(flags)}"] if Path(command[0]).name == "make" else flags)]

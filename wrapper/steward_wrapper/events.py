@@ -1,6 +1,7 @@
 """An ansible-runner plugin that posts a run's events to ansible-operator.
 
-The operator's image has such a plugin, but no package does; without one, every run counts as failed.
+The operator's image has such a plugin, but no package does; without one, every run counts as failed. Where both are
+installed only one may send: ours if our ansible-runner has moved the address to a setting of our own, else theirs.
 """
 
 from __future__ import annotations
@@ -8,7 +9,10 @@ from __future__ import annotations
 import http.client
 import json
 import socket
+import sys
 from typing import Any
+
+from .runner import EVENTS_SETTING, STOCK_EVENTS_SETTING
 
 _SECONDS = 30
 
@@ -18,7 +22,9 @@ def status_handler(runner_config: Any, data: dict[str, Any]) -> None:
 
 
 def event_handler(runner_config: Any, data: dict[str, Any]) -> None:
-    address = runner_config.settings.get("runner_http_url")
+    address = runner_config.settings.get(EVENTS_SETTING)
+    if not address and "ansible_runner_http" not in sys.modules:
+        address = runner_config.settings.get(STOCK_EVENTS_SETTING)
     if not address or "uuid" not in data:
         return
     if data.get("event") == "runner_on_unreachable":

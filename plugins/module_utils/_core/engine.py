@@ -6,20 +6,32 @@ import contextlib
 
 from .._kube import errors, events, objects
 from .._kube.client import Client
+from .._kube.objects import Json
 from . import finalizers, names, sentry, stops, wording
 from .conditions import Verdict
 from .context import Log, Pass
 from .operators import Operator, Settings
 from .report import Report
+from .scope import Selector
 
 _TRIES_ON_CONFLICT = 4
-_REFUSED_DELETION_SECONDS = 60
+_HELD_DELETION_SECONDS = 60
 
 
-def reconcile(operator: Operator, client: Client, namespace: str | None, name: str, settings: Settings) -> Report:
-    """Raises nothing that the cluster or the resource can cause: that ends in the report."""
+def reconcile(
+    operator: Operator,
+    client: Client,
+    namespace: str | None,
+    name: str,
+    settings: Settings,
+    selector: Selector | None = None,
+) -> Report:
+    """Raises nothing that the cluster or the resource can cause: that ends in the report.
+
+    A resource outside `selector` is skipped.
+    """
     log = Log()
-    report = _until_no_conflict(operator, client, namespace, name, settings, log)
+    report = _until_no_conflict(operator, client, namespace, name, settings, selector, log)
     is_news = any(event.warning and event.reason == report.reason for event in log.events)
     if not client.planning and (report.state == "failed" or (report.state == "stalled" and is_news)):
         tags = {"kind": operator.kind.name, "namespace": namespace or "", "name": name, "reason": report.reason}
@@ -29,23 +41,39 @@ def reconcile(operator: Operator, client: Client, namespace: str | None, name: s
 
 
 def _until_no_conflict(
-    operator: Operator, client: Client, namespace: str | None, name: str, settings: Settings, log: Log
+    operator: Operator,
+    client: Client,
+    namespace: str | None,
+    name: str,
+    settings: Settings,
+    selector: Selector | None,
+    log: Log,
 ) -> Report:
+    resource: Json | None = None
     for _try in range(_TRIES_ON_CONFLICT):
         try:
             resource = client.get(operator.kind, namespace, name)
             if resource is None:
                 return Report("absent", "NotFound", f"{operator.kind.name} {name} does not exist.", log)
+            if selector and not selector.matches(objects.dig(resource, "metadata", "labels") or {}):
+                raise stops.Skipped("NotSelected", f"Its labels do not match this operator's selector {selector.text}.")
             return _take(Pass(operator, client, resource, settings, log), log)
         except errors.Conflict:
             continue
         except stops.Skipped as skip:
-            return Report("skipped", skip.reason, skip.message, log, (resource or {}).get("status") or {})
+            status = (resource or {}).get("status") or {}
+            return Report("skipped", skip.reason, skip.message, log, status, _holding_deletion(resource))
         except errors.StewardError as error:
             verdict = Verdict.of([stops.from_error(error)])
             message = log.redactor.text(verdict.message)
-            return Report(verdict.state, verdict.reason, message, log, requeue_after=verdict.requeue_after)
+            again = verdict.requeue_after or _holding_deletion(resource)
+            return Report(verdict.state, verdict.reason, message, log, requeue_after=again)
     return Report("waiting", "Conflict", "Others keep changing its objects.", log, requeue_after=stops.AT_ONCE)
+
+
+def _holding_deletion(resource: Json | None) -> float | None:
+    """The operator runtime releases the finalizer after any run that neither fails nor asks for another."""
+    return _HELD_DELETION_SECONDS if resource and objects.is_deleting(resource) else None
 
 
 def _take(run: Pass, log: Log) -> Report:
@@ -63,8 +91,7 @@ def _take(run: Pass, log: Log) -> Report:
         return Report("absent", "Finalized", f"{objects.describe(run.resource)} is released for deletion.", log)
     verdict = _conclude(run)
     _publish(run)
-    # The operator runtime releases the finalizer after any run that neither fails nor asks for another.
-    again = verdict.requeue_after or (_REFUSED_DELETION_SECONDS if deleting else None)
+    again = verdict.requeue_after or _holding_deletion(run.resource)
     return Report(verdict.state, verdict.reason, verdict.message, log, run.status, again, run.children)
 
 

@@ -14,6 +14,7 @@ from .._kube.planning import PlanningClient
 from . import engine, stops
 from .operators import Operator, Settings
 from .report import Report
+from .scope import Selector
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Call:
     diff: bool = False
     #: Shows a line at once. Only the action plugin can; a real module says nothing until it ends.
     progress: Callable[[str], None] = lambda line: None
+    #: Under the operator, the label selector of its share of the resources.
+    selector: str = ""
     #: Filled by the module, for the action plugin: the passes that it made.
     reports: list[Report] = field(default_factory=list)
 
@@ -68,9 +71,10 @@ def for_operator(operator: Operator) -> Module:
 
     def work(call: Call) -> Json:
         settings = Settings.from_options(call.params)
+        selector = Selector(call.selector)
         with client.connect(call.params) as real:
             namespace = call.params.get("namespace") or real.transport.connection.namespace
-            report = engine.reconcile(operator, call.client(real), namespace, call.params["name"], settings)
+            report = engine.reconcile(operator, call.client(real), namespace, call.params["name"], settings, selector)
         call.reports.append(report)
         result = {**report.summary(), **report.log.changes.result(report.log.redactor, diff=call.diff)}
         if report.state == "failed":

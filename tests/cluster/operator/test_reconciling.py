@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import re
-from pathlib import Path
 
 import pytest
 
@@ -14,7 +13,6 @@ from tests.support import rabbitmq
 from tests.support.steward import conditions
 
 SECONDS = 90
-RUNNER_FOLDER = Path("/tmp/ansible-operator/runner/rabbitmq.improvado.io/v1/Rabbitmq")
 
 
 @pytest.fixture(scope="module")
@@ -70,10 +68,8 @@ def test_a_resource_is_created_edited_repaired_and_deleted(api, home, broker, op
         api.delete(kind, name, home)
         until(f"{kind} {name} to come back", lambda kind=kind, name=name: api.get(kind, name, home))
 
-    artifacts = "".join(file.read_text() for file in (RUNNER_FOLDER / home / "mq").rglob("*.json") if file.is_file())
-    assert "Reconcile the Rabbitmq" in artifacts
     for secret in (broker.password, base64.b64encode(broker.password.encode()).decode(), "CookieOfTheTests"):
-        assert secret not in artifacts + operator.output()
+        assert secret not in operator.output()
 
     api.delete("Rabbitmq", "mq", home)
     for kind in ("Rabbitmq", "StatefulSet", "Service", "PersistentVolumeClaim"):

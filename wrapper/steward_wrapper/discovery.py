@@ -1,0 +1,50 @@
+"""Finds out which of the enabled kinds the cluster serves. The runtime exits if it is given one that is absent."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+
+from .steward import client, errors
+from .watches import Entry
+
+_log = logging.getLogger("steward")
+
+
+class Discovery:
+    """One thread calls `refresh`, and others read the attributes."""
+
+    def __init__(self, api: client.Client, entries: Iterable[Entry]) -> None:
+        self._client = api
+        self._entries = tuple(entries)
+        self._missed: set[Entry] = set()
+        self._problem = ""
+        self.served: tuple[Entry, ...] = ()
+        #: Whether a kind is namespaced, for each that was ever served.
+        self.namespaced: dict[Entry, bool] = {}
+        self.reachable = False
+
+    def refresh(self) -> None:
+        present: dict[Entry, bool] = {}
+        problem = ""
+        for entry in self._entries:
+            try:
+                kind = self._client.discover(entry.api_version, entry.kind)
+            except (errors.NotServed, errors.NotFound):
+                present[entry] = False
+            except errors.StewardError as error:
+                problem = str(error)
+                if isinstance(error, errors.Unreachable):
+                    break
+            else:
+                present[entry] = True
+                self.namespaced = {**self.namespaced, entry: kind.namespaced}
+        # An API server that has just started may not know its CRDs yet, so a kind goes only when missed twice.
+        missed = {entry for entry in present if not present[entry]}
+        kept = set(self.served) - (missed & self._missed)
+        self._missed = missed
+        self.served = tuple(entry for entry in self._entries if present.get(entry) or entry in kept)
+        self.reachable = bool(present)
+        if problem != self._problem:
+            _log.info("%s", f"Will keep trying: {problem}" if problem else "The API server answers again.")
+        self._problem = problem

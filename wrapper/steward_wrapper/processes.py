@@ -1,0 +1,86 @@
+"""Linux's means of leaving neither zombies nor orphans. Every run imports this, so it imports little."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import signal
+import time
+from collections.abc import Callable, Collection
+
+_SET_PARENT_DEATH_SIGNAL = 1
+_SET_CHILD_SUBREAPER = 36
+# A process in uninterruptible sleep outlasts SIGKILL.
+_KILL_SECONDS = 2
+
+_prctl = ctypes.CDLL(None).prctl
+_prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
+
+
+class StopSignal:
+    """Notes a request to stop, for a loop to act on."""
+
+    def __init__(self) -> None:
+        self.received_at: float | None = None
+        signal.signal(signal.SIGTERM, self._note)
+        for number in (signal.SIGINT, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # As nohup asks.
+                signal.signal(number, self._note)
+
+    @property
+    def received(self) -> bool:
+        return self.received_at is not None
+
+    def _note(self, number: int, frame: object) -> None:
+        self.received_at = self.received_at or time.monotonic()
+
+
+def adopt_orphans() -> None:
+    """Ansible starts sessions of its own, so no process group holds all descendants. This way none gets away."""
+    _prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def dying_with_us() -> Callable[[], None]:
+    """A `preexec_fn`. The child must be started by the main thread, as it dies with the thread."""
+    parent = os.getpid()
+
+    def arrange() -> None:
+        _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+        if os.getppid() != parent:
+            os._exit(1)
+
+    return arrange
+
+
+def reap() -> dict[int, int]:
+    """The exit codes of the children that have ended, by process id."""
+    ended = {}
+    with contextlib.suppress(ChildProcessError):
+        while (found := os.waitpid(-1, os.WNOHANG))[0]:
+            ended[found[0]] = os.waitstatus_to_exitcode(found[1])
+    return ended
+
+
+def kill_descendants(spare: Collection[int] = ()) -> None:
+    """Goes from the top down, as each generation becomes our children. An unreaped child's id cannot be reused."""
+    end = time.monotonic() + _KILL_SECONDS
+    while (children := [pid for pid in _children() if pid not in spare]) and time.monotonic() < end:
+        for pid in children:
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, os.WNOHANG)
+        time.sleep(0.01)
+
+
+def _children() -> list[int]:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return []
+    found = []
+    for name in filter(str.isdecimal, os.listdir("/proc")):
+        with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
+            if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                found.append(int(name))
+    return found

@@ -1,0 +1,60 @@
+"""Waits on behalf of a run, for as long as the run may last."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import select
+import signal
+import sys
+import time
+
+from .. import processes
+
+_LOCK_POLL_SECONDS = 0.02
+
+
+class Interrupted(Exception):
+    """The message says why the run must end."""
+
+
+class Limits:
+    """A run ends at its deadline, on a signal, or with the runtime, which is the only reader of our output."""
+
+    def __init__(self, seconds: int) -> None:
+        self._seconds = seconds
+        self._end = time.monotonic() + seconds
+        self._stop = processes.StopSignal()
+        self._signals, sender = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(sender, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda number, frame: None)
+        self._poll = select.poll()
+        self._poll.register(self._signals, select.POLLIN)
+        self._poll.register(sys.stdout, select.POLLERR)
+        self.runtime_is_gone = False
+
+    def lock(self, folder: str) -> None:
+        """Held until this process ends. After `requeue_after` the runtime does not wait for that."""
+        descriptor = os.open(folder, os.O_RDONLY)
+        while True:
+            try:
+                return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                self._pause(_LOCK_POLL_SECONDS)
+
+    def wait(self, pid: int) -> int:
+        while (code := processes.reap().get(pid)) is None:
+            self._pause(self._seconds)
+        return code
+
+    def _pause(self, seconds: float) -> None:
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise Interrupted(f"it took longer than STEWARD_RUN_SECONDS allows ({self._seconds} s)")
+        for descriptor, _event in self._poll.poll(min(seconds, left) * 1000):
+            if descriptor != self._signals:
+                self.runtime_is_gone = True
+                raise Interrupted("the runtime is gone")
+            os.read(descriptor, 1024)
+        if self._stop.received:
+            raise Interrupted("it was told to stop")
