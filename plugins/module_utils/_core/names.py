@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._kube.apply import APPLIED
+from .._kube import apply
 
 PREFIX = "steward.operators/"
 
@@ -10,8 +10,8 @@ PREFIX = "steward.operators/"
 PAUSED = PREFIX + "paused"
 RESTART = PREFIX + "restart"
 
-# Set by the companion, on a resource, to make the runtime start a pass. Its value means nothing to the pass.
-WOKEN = PREFIX + "woken"
+# Set by the companion, on a resource, to make the runtime start a pass. Its value means nothing.
+WOKEN = apply.WOKEN
 
 # Set by us, on children.
 GENERATED_FOR = PREFIX + "generated-for"
@@ -20,4 +20,4 @@ POD_TEMPLATE = PREFIX + "pod-template"
 RECREATED = PREFIX + "recreated"
 
 #: Left out of diffs, where they would only repeat the change in another form.
-BOOKKEEPING = (APPLIED, POD_TEMPLATE, INSTALL, WOKEN, "kubectl.kubernetes.io/last-applied-configuration")
+BOOKKEEPING = (apply.APPLIED, POD_TEMPLATE, INSTALL, WOKEN, "kubectl.kubernetes.io/last-applied-configuration")

@@ -16,6 +16,7 @@ from .kinds import Kind
 from .objects import Json, Path
 
 APPLIED = "steward.operators/applied"
+WOKEN = "steward.operators/woken"
 
 # Set at creation and then left as found.
 _IMMUTABLE: dict[str, tuple[Path, ...]] = {
@@ -58,7 +59,7 @@ def apply_unmarked(
     client: Client, kind: Kind, wanted: Json, live: Json | None, manager: str, handover: Handover
 ) -> Json | None:
     """For the user's own objects, which get no annotation. One that the server respells is sent again, to no effect."""
-    body = objects.without_nulls(wanted)
+    body = _without_wake_up(objects.without_nulls(wanted))
     if live is None:
         return client.apply(kind, body, manager=manager)
     fields, content = fieldsets.applied_by(live, manager), _content(body)
@@ -69,6 +70,12 @@ def apply_unmarked(
         if _filled(stored) == _filled(content):
             return None
     return _update(client, kind, body, live, manager, handover)
+
+
+def _without_wake_up(obj: Json) -> Json:
+    """A manifest that was saved from a cluster holds an old one, which would be put back after every new one."""
+    annotations = {key: value for key, value in objects.annotations_of(obj).items() if key != WOKEN}
+    return {**obj, "metadata": objects.given(**{**obj["metadata"], "annotations": annotations})}
 
 
 def _prepare_first_contact(client: Client, kind: Kind, live: Json, handover: Handover) -> Json:

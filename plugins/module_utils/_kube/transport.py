@@ -179,8 +179,9 @@ class Transport:
 def _chunks(response: Any) -> Iterator[bytes]:
     """As they arrive. The way of urllib3 before 2.2 holds on to the last one."""
     if hasattr(response, "read1"):
-        return iter(lambda: response.read1(_CHUNK_BYTES), b"")
-    return iter(response.stream(_CHUNK_BYTES))
+        yield from iter(lambda: response.read1(_CHUNK_BYTES), b"")
+    else:
+        yield from response.stream(_CHUNK_BYTES)
 
 
 def _split(chunks: Iterator[bytes]) -> Iterator[bytes]:
