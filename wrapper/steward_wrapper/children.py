@@ -29,9 +29,9 @@ class Life:
     has_answered: bool = False
     #: What the last probe found wrong.
     complaint: str = ""
-    leads: bool = False
-    #: Its identity in the Lease, once it leads.
-    identity: str | None = None
+    has_led: bool = False
+    #: The last time of day at which it is known not to have led yet.
+    standing_by_at: float = field(default_factory=time.time)
 
 
 class Child:

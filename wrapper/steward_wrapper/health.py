@@ -71,10 +71,13 @@ class Health:
             life.complaint = complaint or ""
 
     def _examine_runtime(self, life: Life) -> str | None:
+        asked_at = time.time()
         answer = network.get(self._settings.runtime_metrics, "/metrics", _PROBE_SECONDS)
         if not answer or answer[0] != 200:
             return None
-        life.leads = bool(_LEADS.search(answer[1]))
+        life.has_led |= bool(_LEADS.search(answer[1]))
+        if not life.has_led and not life.told_to_stop:
+            life.standing_by_at = asked_at
         hung = [name for name, seconds in _BUSY_FOR.findall(answer[1]) if float(seconds) > self._hung_after]
         return f"A worker of {', '.join(hung)} hangs: it is busy for over {self._hung_after} s." if hung else ""
 

@@ -7,10 +7,13 @@ from __future__ import annotations
 
 import contextlib
 import socket
+from datetime import datetime
 
 from .steward import client, errors, kinds
 
 _LEASE = kinds.Kind("coordination.k8s.io/v1", "Lease")
+# The time in the Lease is from before the request that took it.
+_REQUEST_SECONDS = 3
 
 
 class Lease:
@@ -21,19 +24,14 @@ class Lease:
         self._namespace = namespace
         self._name = name
 
-    def holder(self) -> str | None:
-        """The identity that holds it, if that is of this host."""
-        with contextlib.suppress(errors.StewardError):
+    def release(self, earliest: float, latest: float) -> None:
+        """If this host took it between the two times. The host's name alone might be another's, or the successor's."""
+        with contextlib.suppress(errors.StewardError, KeyError):
             lease = self._client.get(_LEASE, self._namespace, self._name) or {}
-            identity = str(lease.get("spec", {}).get("holderIdentity"))
-            if identity.startswith(f"{socket.gethostname()}_"):
-                return identity
-        return None
-
-    def release(self, identity: str) -> None:
-        with contextlib.suppress(errors.StewardError):
-            lease = self._client.get(_LEASE, self._namespace, self._name)
-            if lease and lease["spec"].get("holderIdentity") == identity:
-                lease["spec"]["holderIdentity"] = ""
+            spec = lease["spec"]
+            if not spec["holderIdentity"].startswith(f"{socket.gethostname()}_"):
+                return
+            if earliest - _REQUEST_SECONDS <= datetime.fromisoformat(spec["acquireTime"]).timestamp() <= latest:
+                spec["holderIdentity"] = ""
                 # An update needs no right that the runtime lacks, and fails if another has taken over meanwhile.
                 self._client.transport.request("PUT", _LEASE.path(self._namespace, self._name), body=lease)

@@ -74,7 +74,6 @@ class Supervisor:
         health.serve(listener, self._health)
         _repeat(self._discovery.refresh, lambda: _DISCOVERY_SECONDS if self._discovery.reachable else 1)
         _repeat(self._health.probe, lambda: _PROBE_SECONDS / 10 if self._health.hindrances() else _PROBE_SECONDS)
-        _repeat(self._note_identity, lambda: 1)
         _repeat(self._sweep, lambda: _SWEEP_SECONDS)
         try:
             while not self._stop.received:
@@ -149,15 +148,12 @@ class Supervisor:
         processes.kill_descendants(spare=[companion.process.pid] if companion else [])
         self._space.clear_runs()
         self._sweep(at_once=True)
-        if self._lease and runtime.identity:
-            release = threading.Thread(target=self._lease.release, args=(runtime.identity,), daemon=True)
+        if self._lease:
+            release = threading.Thread(
+                target=self._lease.release, args=(runtime.standing_by_at, time.time()), daemon=True
+            )
             release.start()
             release.join(_LEASE_SECONDS)
-
-    def _note_identity(self) -> None:
-        life = self._runtime.life
-        if self._lease and life and life.leads and not life.identity and not life.told_to_stop:
-            life.identity = self._lease.holder()
 
     def _sweep(self, *, at_once: bool = False) -> None:
         for entry, namespaced in self._discovery.namespaced.items():
