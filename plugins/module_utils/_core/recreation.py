@@ -21,9 +21,10 @@ _MANAGER = "steward-recreation"
 def begin(run: Pass, live: Json, patch: Json) -> None:
     """The successor is `live` with a merge patch applied. Always ends in a wait: another pass must take it up."""
     kind, name = Kind.of(live), objects.name(live)
+    # Marked first, so that `cancel` knows of a copy without reading for one.
+    if not _is_leaving(live):
+        live = run.patch(live, {"metadata": {"annotations": {names.RECREATED: live["metadata"]["uid"]}}})
     managers = [entry for entry in fieldsets.entries(live) if not entry.get("subresource")]
-    # Marked first, so that a copy never outlives an attempt that went no further.
-    live = run.patch(live, {"metadata": {"annotations": {names.RECREATED: "true"}}})
     successor = objects.merged(objects.without_server_fields(live), patch)
     data = {"object": json.dumps(successor), "managers": json.dumps(managers)}
     saved = kinds.CONFIG_MAP.manifest(run.namespace, _saved_name(kind, name), data=data)
@@ -36,16 +37,15 @@ def begin(run: Pass, live: Json, patch: Json) -> None:
 def resume(run: Pass, kind: Kind, name: str, live: Json | None) -> Json | None:
     """To be called on every workload that `begin` may have touched. It reads nothing more when all is settled."""
     ownership.wait_if_deleting(live)
-    if live and names.RECREATED not in objects.annotations_of(live):
+    if live and (names.RECREATED not in objects.annotations_of(live) or _is_leaving(live)):
         return live
-    saved = run.get(kinds.CONFIG_MAP, _saved_name(kind, name))
-    if saved and ownership.is_owned(saved, run.resource):
-        live = live or run.create(json.loads(saved["data"]["object"]), manager=_MANAGER)
-        if _MANAGER in fieldsets.managers_of(live, ("spec",)):
-            # A creation gives every field to the creator, and an apply could then remove none of them.
-            live = run.patch(live, {"metadata": {"managedFields": json.loads(saved["data"]["managers"])}})
-        run.delete(saved)
-    return live and run.patch(live, {"metadata": {"annotations": {names.RECREATED: None}}})
+    return _finish(run, kind, name, live)
+
+
+def cancel(run: Pass, live: Json) -> None:
+    """To be called where `begin` is not, lest the copy of an attempt that went no further come back one day."""
+    if _is_leaving(live):
+        _finish(run, Kind.of(live), objects.name(live), live)
 
 
 def abandon(run: Pass, kind: Kind, name: str) -> None:
@@ -59,6 +59,21 @@ def abandon(run: Pass, kind: Kind, name: str) -> None:
     for pod in run.find(kinds.POD, json.loads(saved["data"]["object"])["spec"]["template"]["metadata"]["labels"]):
         if not ownership.owners(pod):
             run.delete(pod)
+
+
+def _is_leaving(live: Json) -> bool:
+    return bool(objects.annotations_of(live).get(names.RECREATED) == live["metadata"]["uid"])
+
+
+def _finish(run: Pass, kind: Kind, name: str, live: Json | None) -> Json | None:
+    saved = run.get(kinds.CONFIG_MAP, _saved_name(kind, name))
+    if saved and ownership.is_owned(saved, run.resource):
+        live = live or run.create(json.loads(saved["data"]["object"]), manager=_MANAGER)
+        if _MANAGER in fieldsets.managers_of(live, ("spec",)):
+            # A creation gives every field to the creator, and an apply could then remove none of them.
+            live = run.patch(live, {"metadata": {"managedFields": json.loads(saved["data"]["managers"])}})
+        run.delete(saved)
+    return live and run.patch(live, {"metadata": {"annotations": {names.RECREATED: None}}})
 
 
 def _saved_name(kind: Kind, name: str) -> str:

@@ -26,6 +26,9 @@ def reconcile(run: Pass, spec: Spec, install: Install, live: Json, *, may_recrea
             "ImmutableField", f"StatefulSet {spec.name} has no claim template {names.DATA_VOLUME} and cannot get one."
         )
     wanted = quantities.amount(spec.volume_size)
+    must_recreate = may_recreate and wanted > _size(template)
+    if not must_recreate:
+        recreation.cancel(run, live)
     is_as_asked = _size(template) == wanted and objects.dig(template, *_CLASS) == spec.storage_class
     if is_as_asked and not objects.dig(live, "status", "replicas"):
         return  # There is nothing to look at before the first pod.
@@ -38,7 +41,7 @@ def reconcile(run: Pass, spec: Spec, install: Install, live: Json, *, may_recrea
             f"Set it back to {objects.dig(template, *_REQUEST)}.",
         )
     _grow(run, spec, claims)
-    if wanted == _size(template) or not may_recreate:
+    if not must_recreate:
         return
     grown = objects.merged(template, objects.nest(_REQUEST, spec.volume_size))
     others = [name for name in finalizers.of(template) if name not in names.FINALIZERS]
