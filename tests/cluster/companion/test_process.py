@@ -56,7 +56,7 @@ def test_a_dead_thread_fails_the_health_check(scene, monkeypatch):
         assert scene.status("/healthz") == 500
 
 
-def test_a_password_changed_in_an_unlabelled_secret_reaches_the_broker(scene, shared_broker, record_property):
+def test_a_password_changed_in_an_unlabelled_secret_reaches_the_broker(scene, shared_broker):
     api, ns = scene.api, scene.ns
     broker = shared_broker("4.2")
     broker.reset()
@@ -80,7 +80,7 @@ def test_a_password_changed_in_an_unlabelled_secret_reaches_the_broker(scene, sh
             began = time.monotonic()
             scene.write("mq-credentials", value="new-password")
             operator.wait_for(lambda: users_of(broker)["key"]["password_hash"] != old, SECONDS, "the new password")
-            record_property("seconds_to_broker", round(time.monotonic() - began, 1))
+            print(f"The password reached the broker in {time.monotonic() - began:.1f} s.")
         assert round_trip(broker, "key", "new-password", "/")
         assert api.require("Rabbitmq", "mq", ns)["metadata"]["generation"] == 1
         assert "labels" not in api.require("Secret", "mq-credentials", ns)["metadata"]

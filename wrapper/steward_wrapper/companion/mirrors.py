@@ -16,7 +16,8 @@ class Mirror(Protocol):
     def replace(self, existing: Iterable[watching.Sighting], blind_since: float) -> None:
         """Takes a whole list, and nothing of one that fails halfway."""
 
-    def update(self, sighting: watching.Sighting) -> None: ...
+    def update(self, sighting: watching.Sighting) -> None:
+        """Takes one event."""
 
 
 class MarkMirror:
