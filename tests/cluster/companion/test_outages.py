@@ -157,8 +157,10 @@ def test_a_missing_right_is_said_once_and_taken_up_when_granted(scene, caplog):
     mark = scene.cluster.audit.mark()
     with scene.companion(connection={"kubeconfig": str(scene.cluster.kubeconfig_for(account))}, current=False):
         until_refused_twice("list", "secrets")
+        assert set(scene.gauge("steward_watch_current").values()) == {0}
         grant("read", ["list", "watch"], WATCHED)
         scene.until_current()
+        assert set(scene.gauge("steward_watch_current").values()) == {1}
         scene.write("mq-credentials")
         until_refused_twice("patch", "rabbitmqs")
         grant("wake", ["patch"], ["rabbitmqs"])

@@ -115,3 +115,9 @@ def test_with_namespaces_no_request_is_cluster_wide(scene):
     requests = scene.cluster.audit.since(mark)
     assert {record.namespace for record in requests} == {scene.ns, other.ns}
     assert {record.verb for record in requests} == {"list", "watch", "patch"}
+
+
+def test_a_resource_that_is_labelled_into_the_selector_is_woken(scene):
+    scene.add()
+    with scene.companion(selector="shard=a"), scene.waking():
+        scene.api.patch("Rabbitmq", "mq", scene.ns, {"metadata": {"labels": {"shard": "a"}}})

@@ -16,7 +16,7 @@ from steward_wrapper.settings import Settings
 from . import records
 from .board import Board
 from .feed import Feed
-from .gauges import Gauges
+from .gauges import Gauges, WatchGauge
 from .leadership import Leadership
 from .log import log
 from .mirrors import MarkMirror, Mirror, ResourceMirror
@@ -74,7 +74,7 @@ class Companion:
     def _mirrors(self) -> Iterator[tuple[watching.Scope, Mirror]]:
         for operator in self._enabled:
             for scope in self._scopes(watching.Scope(operator.kind, labels=self._settings.selector)):
-                yield scope, ResourceMirror(self._board, operator)
+                yield scope, ResourceMirror(self._board, operator, selected=bool(scope.labels))
         triggers = [operator.triggers for operator in self._enabled]
         for kind in dict.fromkeys(kind for item in triggers for kind in item.inputs):
             for scope in self._scopes(watching.Scope(kind, metadata_only=True)):
@@ -95,6 +95,7 @@ class Companion:
         registry = CollectorRegistry()
         added = [gauge for operator in self._enabled for gauge in operator.gauges]
         registry.register(Gauges(added, self._board.samples, self._leading.is_set))
+        registry.register(WatchGauge(lambda: {str(feed.scope): feed.is_current for feed in self._feeds}))
         try:
             return Server(self._settings.gauges, registry, {"/healthz": self._dead, "/readyz": self._behind})
         except OSError as error:

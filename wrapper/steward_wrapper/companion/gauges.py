@@ -70,3 +70,17 @@ class Gauges(Collector):
             for labels, value in sorted(series[name].items()):
                 family.add_metric(labels, value)
             yield family
+
+
+class WatchGauge(Collector):
+    """Served by every replica, since one that cannot watch would make a poor leader."""
+
+    def __init__(self, watches: Callable[[], dict[str, bool]]) -> None:
+        self._watches = watches
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        description = "1 while this watch is current. At 0, changes wait for the periodic pass."
+        family = GaugeMetricFamily("steward_watch_current", description, labels=("watch",))
+        for name, is_current in self._watches().items():
+            family.add_metric((name,), is_current)
+        yield family

@@ -59,8 +59,9 @@ class MarkMirror:
 
 
 class ResourceMirror:
-    def __init__(self, board: Board, operator: operators.Operator) -> None:
+    def __init__(self, board: Board, operator: operators.Operator, *, selected: bool = False) -> None:
         self._board = board
+        self._selected = selected
         self._operator = operator
         self._resources: dict[Key, Resource] = {}
 
@@ -75,7 +76,12 @@ class ResourceMirror:
         if sighting.gone:
             self._remove(Key.of(self._operator.kind, sighting.obj))
         else:
-            self._put(records.of_resource(self._operator, sighting.obj), None)
+            resource = records.of_resource(self._operator, sighting.obj)
+            has_entered = self._selected and resource.key not in self._resources
+            self._put(resource, None)
+            if has_entered:
+                # It may have been labelled into the selector, which the runtime takes for no event.
+                self._board.changed(resource.key, [resource.uid])
 
     def _put(self, resource: Resource, blind_since: float | None) -> None:
         before = self._resources.get(resource.key)
