@@ -1,18 +1,30 @@
-"""The role under the real ansible-operator and the stock ansible-runner, started by `make run`."""
+"""The role under the whole operator, as `make run` starts it."""
 
 from __future__ import annotations
 
 import base64
 import re
+import threading
+import time
+from contextlib import contextmanager
 
 import pytest
 
+from tests.cluster.operator.watching import (
+    FAILED_RUNS,
+    RUNS,
+    await_rest,
+    condition,
+    is_ready,
+    runtime_files,
+    until,
+)
 from tests.lab import kubelet
 from tests.lab.operator import Operator
 from tests.support import rabbitmq
-from tests.support.steward import conditions
 
-SECONDS = 90
+VERBOSE = {"ansible.sdk.operatorframework.io/verbosity": "7"}
+LONGEST_TIMER_SECONDS = 12
 
 
 @pytest.fixture(scope="module")
@@ -23,69 +35,135 @@ def home(api):
 
 
 @pytest.fixture(scope="module")
-def broker(shared_broker):
-    broker = shared_broker("4.2")
-    broker.reset()
-    return broker
+def temporary(tmp_path_factory):
+    return tmp_path_factory.mktemp("tmp")
 
 
 @pytest.fixture(scope="module")
-def operator(cluster, home, broker):
-    env = {"WATCH_NAMESPACE": home, "STEWARD_ENDPOINTS": f"*.{home}:15672={broker.address}"}
+def operator(cluster, home, broker, temporary):
+    env = {"WATCH_NAMESPACE": home, "STEWARD_ENDPOINTS": f"*.{home}:15672={broker.address}", "TMPDIR": str(temporary)}
     with Operator(cluster.kubeconfig, env=env) as running, kubelet.running(cluster.api, home):
         yield running
 
 
-def condition(api, name, ns, which):
-    resource = api.require("Rabbitmq", name, ns)
-    is_current = resource.get("status", {}).get("observedGeneration") == resource["metadata"]["generation"]
-    return conditions(resource).get(which, {}) if is_current else {}
+def remove(api, ns, operator, *names):
+    for name in names:
+        api.delete("Rabbitmq", name, ns)
+        api.delete("Secret", f"{name}-service-account", ns)
+    operator.wait_for(lambda: not api.list("Rabbitmq", ns), 120 + 20 * len(names), "the resources to go")
 
 
 def test_a_resource_is_created_edited_repaired_and_deleted(api, home, broker, operator):
-    def until(what, predicate):
-        return operator.wait_for(predicate, SECONDS, what)
-
-    def is_ready():
-        return condition(api, "mq", home, "Ready").get("status") == "True"
-
     policy = {"name": "cap", "pattern": "{{ 7*7 }}", "definition": {"max-length": 5}}
+    spec = {"purgePVC": True, "policies": [policy], "env": [{"name": "T", "value": "{{ 7*7 }}"}]}
     api.create(rabbitmq.login_secret(home, broker))
-    api.create(rabbitmq.resource(home, purgePVC=True, policies=[policy], env=[{"name": "T", "value": "{{ 7*7 }}"}]))
-    until("Ready", is_ready)
+    api.create(rabbitmq.resource(home, annotations=VERBOSE, **spec))
+    until(operator, "Ready", lambda: is_ready(api, "mq", home))
     assert [(found["name"], found["pattern"]) for found in broker.api("GET", "policies")] == [("cap", "{{ 7*7 }}")]
     statefulset = api.require("StatefulSet", "mq", home)
     assert {"name": "T", "value": "{{ 7*7 }}"} in statefulset["spec"]["template"]["spec"]["containers"][0]["env"]
     assert [owner["controller"] for owner in statefulset["metadata"]["ownerReferences"]] == [True]
 
     api.patch("Rabbitmq", "mq", home, {"spec": {"replicas": 2, "policies": None}})
-    until("Ready after the edit", is_ready)
+    until(operator, "Ready after the edit", lambda: is_ready(api, "mq", home))
     assert api.require("StatefulSet", "mq", home)["status"]["readyReplicas"] == 2
     assert broker.api("GET", "policies") == []
 
     # Ready, the resource has no timer but the period of minutes, so only a watch can bring these back.
     for kind, name in (("Service", "mq-api"), ("ConfigMap", "mq"), ("PodDisruptionBudget", "mq")):
         api.delete(kind, name, home)
-        until(f"{kind} {name} to come back", lambda kind=kind, name=name: api.get(kind, name, home))
-
-    for secret in (broker.password, base64.b64encode(broker.password.encode()).decode(), "CookieOfTheTests"):
-        assert secret not in operator.output()
+        until(operator, f"{kind} {name} to come back", lambda kind=kind, name=name: api.get(kind, name, home))
 
     api.delete("Rabbitmq", "mq", home)
     for kind in ("Rabbitmq", "StatefulSet", "Service", "PersistentVolumeClaim"):
-        until(f"every {kind} to go", lambda kind=kind: not api.list(kind, home))
+        until(operator, f"every {kind} to go", lambda kind=kind: not api.list(kind, home))
     assert [secret["metadata"]["name"] for secret in api.list("Secret", home)] == ["mq-service-account"]
+    remove(api, home, operator, "mq")
+
+    # The annotation makes the runtime print the output of every task.
+    assert "changed: [localhost]" in operator.output()
+    for secret in (broker.password, base64.b64encode(broker.password.encode()).decode(), "CookieOfTheTests"):
+        assert secret not in operator.output()
 
 
 def test_an_invalid_resource_stalls_without_failing_the_run(api, home, operator):
-    def failed_runs():
-        return re.search(r"controller_runtime_reconcile_errors_total\S* (\d+)", operator.metrics())[1]
-
-    before = failed_runs()
+    before = operator.total(FAILED_RUNS)
     api.create(rabbitmq.resource(home, "bad", volume_size="lots"))
-    stalled = operator.wait_for(lambda: condition(api, "bad", home, "Stalled"), SECONDS, "Stalled")
+    stalled = until(operator, "Stalled", lambda: condition(api, "bad", home, "Stalled"))
     assert "spec.volume_size" in stalled["message"]
+    remove(api, home, operator, "bad")
+    assert operator.total(FAILED_RUNS) == before
 
-    api.delete("Rabbitmq", "bad", home)
-    operator.wait_for(lambda: not api.get("Rabbitmq", "bad", home), SECONDS, "the resource to go")
-    assert failed_runs() == before
+
+@pytest.mark.parametrize("seconds", [20, pytest.param(120, marks=pytest.mark.full)])
+def test_a_settled_operator_neither_runs_nor_writes(cluster, api, home, broker, operator, seconds):
+    name = f"idle-{seconds}"
+    api.create(rabbitmq.login_secret(home, broker, name))
+    api.create(rabbitmq.resource(home, name))
+    until(operator, "Ready", lambda: is_ready(api, name, home))
+    await_rest(operator, LONGEST_TIMER_SECONDS)
+    runs, mark, broker_mark = operator.total(RUNS), cluster.audit.mark(), broker.mark()
+
+    time.sleep(seconds)
+
+    assert operator.total(RUNS) == runs > 0
+    assert cluster.audit.writes_since(mark) == []
+    assert broker.requests_since(broker_mark) == []
+    assert operator.probe() == (200, "ok\n")
+    print("Idle MiB, parents first:", [round(member.megabytes()) for member in operator.processes()])
+    remove(api, home, operator, name)
+
+
+@contextmanager
+def reporting_peaks(operator):
+    """`pytest -s` shows the figures of docs/operator.md."""
+    done, megabytes = threading.Event(), []
+
+    def sample():
+        while not done.wait(0.2):
+            megabytes.append(sum(member.megabytes() for member in operator.processes()))
+
+    sampler = threading.Thread(target=sample)
+    began, runs = time.monotonic(), operator.total(RUNS)
+    sampler.start()
+    try:
+        yield
+    finally:
+        done.set()
+        sampler.join()
+    print(f"{operator.total(RUNS) - runs:.0f} runs in {time.monotonic() - began:.0f} s")
+    print(f"MiB: {max(megabytes):.0f} at the peak, {megabytes[-1]:.0f} at the end")
+
+
+@pytest.mark.timeout(2400)
+@pytest.mark.parametrize("count", [4, pytest.param(50, marks=pytest.mark.full)])
+def test_resources_that_came_and_went_leave_nothing(api, home, broker, operator, temporary, count):
+    def series():
+        return set(re.findall(r'name="(churn-\d+)"', operator.gauges() + operator.metrics()))
+
+    def files():
+        (work,) = temporary.iterdir()
+        runs = [*(work / "runs").iterdir(), *work.glob("kubeconfig*")]
+        return runs + runtime_files(home)
+
+    def all_are_ready():
+        return all(is_ready(api, name, home) for name in names)
+
+    names = [f"churn-{number}" for number in range(count)]
+    await_rest(operator, 1)
+    residents, lasting_files = operator.processes(), {path for path in temporary.rglob("*") if path.is_file()}
+    with reporting_peaks(operator):
+        for name in names:
+            api.create(rabbitmq.login_secret(home, broker, name))
+            api.create(rabbitmq.resource(home, name, purgePVC=True))
+        until(operator, "the files of a run", files)
+        operator.wait_for(all_are_ready, 120 + 30 * count, "all to be Ready")
+        until(operator, "a series for each", lambda: series() == set(names))
+
+        remove(api, home, operator, *names)
+
+        until(operator, "the series to go", lambda: not series())
+        until(operator, "the files to go", lambda: not files())
+    # Zombies count as processes.
+    assert operator.processes() == residents
+    assert {path for path in temporary.rglob("*") if path.is_file()} <= lasting_files
