@@ -30,8 +30,9 @@ class ControlPlane(Managed):
     `admin_kubeconfig` are for the test itself and leave no trace in the audit log.
     """
 
-    def __init__(self, crds: Iterable[Object | Path | str] = ()) -> None:
+    def __init__(self, crds: Iterable[Object | Path | str] = (), *, apiserver_flags: Iterable[str] = ()) -> None:
         self._crds = list(crds)
+        self._apiserver_flags = list(apiserver_flags)
         self._processes: dict[str, Process] = {}
         self._tokens = {user: secrets.token_hex(16) for user in (_ADMIN, USER)}
         self._etcd_url = f"http://{LOOPBACK}:{free_port()}"
@@ -189,6 +190,7 @@ class ControlPlane(Managed):
             "--audit-log-maxsize=100000",
             "--allow-privileged",
             "--profiling=false",
+            *self._apiserver_flags,
         )
         server.wait_for(self._is_ready, _START_TIMEOUT, "the API server to be ready")
 

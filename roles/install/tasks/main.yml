@@ -62,16 +62,24 @@
   when: install_plan.remove is truthy
 
 - name: Wait for the operator's pods
-  kubernetes.core.k8s_info:
-    api_version: "{{ install_plan.awaited.apiVersion }}"
-    kind: "{{ install_plan.awaited.kind }}"
-    namespace: "{{ install_plan.awaited.metadata.namespace }}"
-    name: "{{ install_plan.awaited.metadata.name }}"
-    hidden_fields: [spec, metadata.managedFields]
-    wait: true
-    wait_timeout: "{{ install_wait }}"
-    wait_sleep: 1
   when: install_plan.awaited is truthy
+  block:
+    - name: Wait for the rollout
+      kubernetes.core.k8s_info:
+        api_version: "{{ install_plan.awaited.apiVersion }}"
+        kind: "{{ install_plan.awaited.kind }}"
+        namespace: "{{ install_plan.awaited.metadata.namespace }}"
+        name: "{{ install_plan.awaited.metadata.name }}"
+        hidden_fields: [spec, metadata.managedFields]
+        wait: true
+        wait_timeout: "{{ install_wait }}"
+        wait_sleep: 1
+  rescue:
+    - name: Say where to look
+      ansible.builtin.fail:
+        msg: >-
+          The operator is installed, but its pods were not ready within {{ install_wait }} s.
+          See: kubectl describe replicasets,pods -n {{ install_ns }} -l app.kubernetes.io/name=steward-operator
 
 - name: Report
   ansible.builtin.debug:
