@@ -6,13 +6,14 @@ VENV := $(TOOLS)/venv
 INSTALLED := $(VENV)/.installed
 IMG ?= steward-operator:0.1.0
 CONTAINER_TOOL ?= docker
+SCENARIO ?= default
 INSTALL_PLAYBOOK = "$(VENV)/bin/ansible-playbook" -i localhost, steward.operators.install
 
 export STEWARD_TOOLS := $(TOOLS)
 export PATH := $(VENV)/bin:$(TOOLS)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(TOOLS)/collections
 
-.PHONY: help demo setup test test-full lint sanity run docker-build install uninstall deploy undeploy linked
+.PHONY: help demo setup test test-full lint sanity molecule run docker-build install uninstall deploy undeploy linked
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -31,15 +32,20 @@ test: lint sanity ## Lint, types and every tier of tests that this machine allow
 test-full: lint sanity ## The same with the long sweeps
 	"$(VENV)/bin/python" -m pytest --full $(ARGS)
 
-lint: setup ## ruff, mypy, import-linter and ansible-lint
+lint: setup ## ruff, mypy, import-linter, ansible-lint and actionlint
 	"$(VENV)/bin/ruff" check
 	"$(VENV)/bin/ruff" format --check
 	"$(VENV)/bin/mypy"
 	"$(VENV)/bin/lint-imports"
 	"$(VENV)/bin/ansible-lint"
+	"$(TOOLS)/conda/actionlint/bin/actionlint" .github/workflows/*.yml
 
 sanity: setup ## ansible-test sanity
 	"$(VENV)/bin/python" -m tests.sanity.run
+
+molecule: linked ## One Molecule scenario: default on the lab, or SCENARIO=kind, which needs Docker
+	@"$(VENV)/bin/python" -m tests.lab.tools kind
+	PATH="$(TOOLS)/conda/kind/bin:$$PATH" "$(VENV)/bin/molecule" test --scenario-name $(SCENARIO) $(ARGS)
 
 run: $(INSTALLED) ## The operator, in the foreground, against $KUBECONFIG; ARGS go to ansible-operator
 	@"$(VENV)/bin/python" -m tests.lab.tools ansible-operator
@@ -68,4 +74,6 @@ $(INSTALLED): requirements.txt requirements-dev.txt constraints.txt wrapper/pypr
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 $(MAKECMDGOALS)")'
 	test -x "$(VENV)/bin/pip" || $(PYTHON) -m venv --clear "$(VENV)"
 	"$(VENV)/bin/python" -m pip install --quiet --no-compile -r requirements-dev.txt -c constraints.txt -e wrapper
+	@# Every task imports these anew, and where PYTHONDONTWRITEBYTECODE is set it would compile them anew.
+	@env -u PYTHONDONTWRITEBYTECODE "$(VENV)/bin/python" -c 'import ansible.executor.playbook_executor, ansible.plugins.strategy.linear, ansible_runner, kubernetes.dynamic'
 	@touch "$@"
