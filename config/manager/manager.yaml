@@ -19,8 +19,8 @@ spec:
         app.kubernetes.io/part-of: steward.operators
     spec:
       serviceAccountName: steward-operator
-      # The runtime gives its runs 30 seconds to end.
-      terminationGracePeriodSeconds: 40
+      # The entrypoint stops within 10 seconds.
+      terminationGracePeriodSeconds: 15
       # A cluster with thousands of Services would otherwise fill the environment of every run.
       enableServiceLinks: false
       # No uid, so that a platform can assign its own.

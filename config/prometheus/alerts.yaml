@@ -41,6 +41,14 @@ spec:
           annotations:
             summary: No replica of steward-operator is up and leading.
             description: Workloads run on, but no change to a resource takes effect. See the operator's pods and log.
+        - alert: StewardWatchDown
+          expr: min by (namespace, watch) (steward_watch_current) == 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: "steward-operator cannot watch {{ $labels.watch }}."
+            description: Changes to these wait for the periodic pass. The operator's log names the cause.
         - alert: StewardReconcileErrors
           expr: >-
             sum by (namespace, controller)

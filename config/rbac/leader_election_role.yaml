@@ -8,14 +8,10 @@ metadata:
     app.kubernetes.io/name: steward-operator
     app.kubernetes.io/part-of: steward.operators
 rules:
-  # RBAC cannot limit a creation to one name.
+  # Any name, since each shard has a Lease of its own.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [create]
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    resourceNames: [steward-operators]
-    verbs: [get, update]
+    verbs: [get, create, update]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

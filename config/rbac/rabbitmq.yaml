@@ -17,7 +17,8 @@ items:
         verbs: [get, list, watch, patch, update]
       - apiGroups: [rabbitmq.improvado.io]
         resources: [rabbitmqs/status]
-        verbs: [patch]
+        # The runtime itself reports by update when it cannot start a run.
+        verbs: [patch, update]
       # Where owner references are policed, as on OpenShift, blockOwnerDeletion takes this right,
       # and changing the owners of a child takes the right to delete the child.
       - apiGroups: [rabbitmq.improvado.io]

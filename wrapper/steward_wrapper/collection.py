@@ -6,12 +6,12 @@ import os
 import sys
 from pathlib import Path
 
-_DEFAULT_PATH = "~/.ansible/collections:/usr/share/ansible/collections"
+DEFAULT_PATH = "~/.ansible/collections:/usr/share/ansible/collections"
 
 
 def add_to_path() -> None:
     """Does nothing if it is not found, as it may be among the Python packages."""
-    for root in (os.environ.get("ANSIBLE_COLLECTIONS_PATH") or _DEFAULT_PATH).split(os.pathsep):
+    for root in (os.environ.get("ANSIBLE_COLLECTIONS_PATH") or DEFAULT_PATH).split(os.pathsep):
         folder = os.path.expanduser(root)
         if Path(folder, "ansible_collections", "steward", "operators").is_dir():
             sys.path.insert(0, folder)

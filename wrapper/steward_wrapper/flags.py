@@ -15,13 +15,16 @@ from . import collection
 from .problems import StartError
 from .settings import Address
 
-_DEFAULT_COLLECTIONS = "~/.ansible/collections:/usr/share/ansible/collections"
 _PLAIN_METRICS = "health and leadership are read from the runtime's metrics over plain HTTP"
 _REFUSED = {
     "--metrics-secure": _PLAIN_METRICS,
     "--metrics-require-rbac": _PLAIN_METRICS,
+    "--ansible-args": "a run that they make do nothing would still release a finalizer",
+    "--kubeconfig": "the runs would not follow it. Set KUBECONFIG",
+    "--inject-owner-ref": "without it the runtime watches no child",
     "--proxy-port": "the runtime sends every run to port 8888 whatever this says",
 }
+_AS_BY_DEFAULT = {("--metrics-secure", "false"), ("--metrics-require-rbac", "false"), ("--inject-owner-ref", "true")}
 _DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 
 
@@ -68,14 +71,14 @@ def parse(arguments: Sequence[str]) -> Flags:
     known, others = parser.parse_known_args(arguments)
     for other in others:
         name, _equals, value = other.partition("=")
-        if name in _REFUSED and value != "false":
+        if name in _REFUSED and (name, value) not in _AS_BY_DEFAULT:
             raise StartError(f"{name} is not supported: {_REFUSED[name]}.")
     return Flags(**vars(known), others=tuple(others))
 
 
 def find_collection(flags: Flags) -> None:
     """Spells the path out for the children, whose folder and ANSIBLE_HOME are not ours."""
-    path = flags.ansible_collections_path or os.environ.get("ANSIBLE_COLLECTIONS_PATH") or _DEFAULT_COLLECTIONS
+    path = flags.ansible_collections_path or os.environ.get("ANSIBLE_COLLECTIONS_PATH") or collection.DEFAULT_PATH
     os.environ["ANSIBLE_COLLECTIONS_PATH"] = absolute_paths(path)
     collection.add_to_path()
     try:

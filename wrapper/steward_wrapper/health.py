@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
-import http.server
 import logging
 import re
-import socket
-import socketserver
-import threading
 import time
-from collections.abc import Callable
 
 from . import network
 from .children import Child, Life
+from .discovery import Discovery
 from .options import Options
 
 _PROBE_SECONDS = 5
@@ -21,7 +16,6 @@ _START_SECONDS = 60
 _SUPERVISOR_SECONDS = 60
 _MOST_SECONDS_PAST_DEADLINE = 30
 _BUSY_FOR = re.compile(r'^workqueue_longest_running_processor_seconds\{.*\bname="([^"]*)".*\} (\S+)$', re.MULTILINE)
-_LEADS = re.compile(r"^leader_election_master_status\S* 1$", re.MULTILINE)
 
 _log = logging.getLogger("steward")
 
@@ -29,13 +23,13 @@ _log = logging.getLogger("steward")
 class Health:
     """One thread calls `probe`, so that an answer to the kubelet waits for nothing."""
 
-    def __init__(self, options: Options, runtime: Child, companion: Child, cluster_answers: Callable[[], bool]) -> None:
+    def __init__(self, options: Options, runtime: Child, companion: Child, discovery: Discovery) -> None:
         self._settings = options.settings
         # A run is ended at its deadline, so a worker that is busy for much longer will never come back.
         self._hung_after = options.run_seconds + min(options.run_seconds, _MOST_SECONDS_PAST_DEADLINE)
         self._runtime = runtime
         self._companion = companion
-        self._cluster_answers = cluster_answers
+        self._discovery = discovery
         self._beat = time.monotonic()
 
     def beat(self) -> None:
@@ -45,7 +39,7 @@ class Health:
         """What a restart of the container might cure."""
         found = [_ailment(self._companion)]
         # The runtime exits when it cannot renew its Lease, and is not started while the API server is away.
-        if self._runtime.life or self._cluster_answers():
+        if self._runtime.life or self._discovery.reachable:
             found.append(_ailment(self._runtime))
         if time.monotonic() - self._beat > _SUPERVISOR_SECONDS:
             found.append("The entrypoint hangs.")
@@ -53,9 +47,14 @@ class Health:
 
     def hindrances(self) -> list[str]:
         """Why the operator is not ready."""
+        return self.ailments() or [*self._unstarted(), *self._discovery.refusals]
+
+    def is_starting(self) -> bool:
+        return bool(self.ailments() or self._unstarted())
+
+    def _unstarted(self) -> list[str]:
         lives = {child.name: child.life for child in (self._runtime, self._companion)}
-        waiting = [f"The {name} has yet to start." for name, life in lives.items() if not (life and life.has_answered)]
-        return self.ailments() or waiting
+        return [f"The {name} has yet to start." for name, life in lives.items() if not (life and life.has_answered)]
 
     def probe(self) -> None:
         for child, examine in ((self._runtime, self._examine_runtime), (self._companion, self._examine_companion)):
@@ -75,7 +74,7 @@ class Health:
         answer = network.get(self._settings.runtime_metrics, "/metrics", _PROBE_SECONDS)
         if not answer or answer[0] != 200:
             return None
-        life.has_led |= bool(_LEADS.search(answer[1]))
+        life.has_led |= network.says_it_leads(answer[1])
         if not life.has_led and not life.told_to_stop:
             life.standing_by_at = asked_at
         hung = [name for name, seconds in _BUSY_FOR.findall(answer[1]) if float(seconds) > self._hung_after]
@@ -93,31 +92,3 @@ def _ailment(child: Child) -> str:
     if life and life.told_to_stop:
         return ""
     return life.complaint if life and (life.has_answered or life.complaint) else child.failure
-
-
-def serve(listener: socket.socket, health: Health) -> None:
-    """In a thread that ends with the process."""
-    checks = {"/healthz": health.ailments, "/readyz": health.hindrances}
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        timeout = _PROBE_SECONDS
-
-        def do_GET(self) -> None:
-            check = checks.get(self.path.partition("?")[0])
-            problems = check() if check else ["There is only /healthz and /readyz."]
-            body = ("\n".join(problems or ["ok"]) + "\n").encode()
-            with contextlib.suppress(OSError):
-                self.send_response(404 if not check else 500 if problems else 200)
-                self.send_header("Content-Type", "text/plain; charset=utf-8")
-                self.send_header("Content-Length", str(len(body)))
-                self.end_headers()
-                self.wfile.write(body)
-
-        def log_message(self, *arguments: object) -> None:
-            """Probes would fill the log."""
-
-    server = socketserver.ThreadingTCPServer(("", 0), Handler, bind_and_activate=False)
-    server.socket.close()
-    server.socket = listener
-    server.daemon_threads = True
-    threading.Thread(target=server.serve_forever, args=(60,), name="health", daemon=True).start()

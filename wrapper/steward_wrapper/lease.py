@@ -11,7 +11,6 @@ from datetime import datetime
 
 from .steward import client, errors, kinds
 
-_LEASE = kinds.Kind("coordination.k8s.io/v1", "Lease")
 # The time in the Lease is from before the request that took it.
 _REQUEST_SECONDS = 3
 
@@ -27,11 +26,11 @@ class Lease:
     def release(self, earliest: float, latest: float) -> None:
         """If this host took it between the two times. The host's name alone might be another's, or the successor's."""
         with contextlib.suppress(errors.StewardError, KeyError):
-            lease = self._client.get(_LEASE, self._namespace, self._name) or {}
+            lease = self._client.get(kinds.LEASE, self._namespace, self._name) or {}
             spec = lease["spec"]
             if not spec["holderIdentity"].startswith(f"{socket.gethostname()}_"):
                 return
             if earliest - _REQUEST_SECONDS <= datetime.fromisoformat(spec["acquireTime"]).timestamp() <= latest:
                 spec["holderIdentity"] = ""
                 # An update needs no right that the runtime lacks, and fails if another has taken over meanwhile.
-                self._client.transport.request("PUT", _LEASE.path(self._namespace, self._name), body=lease)
+                self._client.transport.request("PUT", kinds.LEASE.path(self._namespace, self._name), body=lease)

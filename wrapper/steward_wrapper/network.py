@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import http.client
+import re
 import socket
 
 from . import flags
 from .problems import StartError
 from .settings import Address
 
+_LEADS = re.compile(r"^leader_election_master_status\S* 1$", re.MULTILINE)
 _LOOPBACK_FOR = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -33,3 +35,7 @@ def get(address: Address, path: str, seconds: float) -> tuple[int, str] | None:
         response = connection.getresponse()
         return response.status, response.read().decode(errors="replace")
     return None
+
+
+def says_it_leads(runtime_metrics: str) -> bool:
+    return _LEADS.search(runtime_metrics) is not None

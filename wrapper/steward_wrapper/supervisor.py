@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
 import signal
 import socket
 import sys
@@ -20,6 +21,7 @@ from .options import Options
 from .problems import StartError
 from .processes import StopSignal
 from .runner import RUNTIME_FOLDER
+from .server import Server
 from .steward import client, errors, transport
 from .watches import Entry
 from .workspace import Workspace
@@ -35,11 +37,17 @@ _RESTART_GRACE_SECONDS = 20
 # With the grace and the killing, a stop stays within the 10 s that a pod has.
 _LEASE_SECONDS = 2
 _FIXED_PORTS = (8888, 5050)
+# With these a run would reach another cluster than the runtime, or skip its task. Either way it would succeed,
+# and the runtime would release a finalizer.
+_MISLEADING = ("K8S_AUTH_", "ANSIBLE_RUN_TAGS", "ANSIBLE_SKIP_TAGS")
 
 _log = logging.getLogger("steward")
 
 
 def run(options: Options, stop: StopSignal) -> None:
+    for name in [name for name in os.environ if name.startswith(_MISLEADING)]:
+        _log.info("Ignoring %s.", name)
+        del os.environ[name]
     with contextlib.ExitStack() as stack:
         listener = _claim_addresses(options)
         space = stack.enter_context(workspace.created(options))
@@ -58,12 +66,12 @@ class Supervisor:
         self._options = options
         self._space = space
         self._stop = stop
-        environment = space.environment()
+        environment = space.environment(api.transport.connection.context)
         companion = [sys.executable, "-m", "steward_wrapper.companion", options.settings.to_json()]
         self._companion = Child("companion", companion, environment)
         self._runtime = Child("runtime", _runtime_command(options, space.watches_file), environment)
-        self._discovery = Discovery(api, options.entries)
-        self._health = health.Health(options, self._runtime, self._companion, lambda: self._discovery.reachable)
+        self._discovery = Discovery(api, options.entries, options.settings.namespaces)
+        self._health = health.Health(options, self._runtime, self._companion, self._discovery)
         namespace = options.lease_namespace
         self._lease = Lease(api, namespace, options.flags.leader_election_id) if namespace else None
         self._watched: tuple[Entry, ...] = ()
@@ -71,9 +79,10 @@ class Supervisor:
 
     def run(self, listener: socket.socket) -> None:
         processes.adopt_orphans()
-        health.serve(listener, self._health)
+        checks = {"/healthz": self._health.ailments, "/readyz": self._health.hindrances}
+        threading.Thread(target=Server(listener, checks).serve_forever, args=(60,), name="health", daemon=True).start()
         _repeat(self._discovery.refresh, lambda: _DISCOVERY_SECONDS if self._discovery.reachable else 1)
-        _repeat(self._health.probe, lambda: _PROBE_SECONDS / 10 if self._health.hindrances() else _PROBE_SECONDS)
+        _repeat(self._health.probe, lambda: _PROBE_SECONDS / 10 if self._health.is_starting() else _PROBE_SECONDS)
         _repeat(self._sweep, lambda: _SWEEP_SECONDS)
         try:
             while not self._stop.received:

@@ -72,5 +72,8 @@ def _entry(fields: Any, number: int, expressions: list[Json]) -> Entry:
         }
     api_version = f"{fields.get('group') or ''}/{fields['version']}".lstrip("/")
     operator = registry.for_object({"apiVersion": api_version, "kind": fields["kind"]})
+    if operator:
+        # Without it a pass would read through the runtime's stale proxy.
+        fields = {**fields, "vars": {"steward_operator_kubeconfig": "${KUBECONFIG}", **(fields.get("vars") or {})}}
     name = operator.module if operator else fields["kind"].lower()
     return Entry(name, api_version, fields["kind"], operator is not None, fields)

@@ -43,7 +43,7 @@ class Workspace:
         (folder / "ansible.cfg").write_text(_ANSIBLE_CONFIG, encoding="utf-8")
         self._install_runner()
 
-    def environment(self) -> dict[str, str]:
+    def environment(self, context: str | None) -> dict[str, str]:
         defaults = {
             "ANSIBLE_CONFIG": str(self._folder / "ansible.cfg"),
             "ANSIBLE_HOME": str(self._folder / "ansible"),
@@ -55,9 +55,13 @@ class Workspace:
             "PATH": os.pathsep.join([str(self._folder / "bin"), self._options.search_path]),
             "TMPDIR": str(self._folder),
         }
-        if os.environ.get("KUBECONFIG"):
+        if context:
+            # Each run reads the kubeconfig anew, and must not follow a later `kubectl config use-context`.
+            pin = self._folder / "context.json"
+            pin.write_text(json.dumps({"apiVersion": "v1", "kind": "Config", "current-context": context}), "utf-8")
             # A run has another working directory.
-            forced["KUBECONFIG"] = flags.absolute_paths(os.environ["KUBECONFIG"])
+            files = flags.absolute_paths(os.environ.get("KUBECONFIG") or "~/.kube/config")
+            forced["KUBECONFIG"] = f"{pin}{os.pathsep}{files}"
         return {**defaults, **os.environ, **forced}
 
     def clear_runs(self) -> None:

@@ -7,12 +7,11 @@ import contextlib
 from .._kube import errors, events, objects
 from .._kube.client import Client
 from .._kube.objects import Json
-from . import finalizers, names, sentry, stops, wording
+from . import finalizers, names, scope, sentry, stops, wording
 from .conditions import Verdict
 from .context import Log, Pass
 from .operators import Operator, Settings
 from .report import Report
-from .scope import Selector
 
 _TRIES_ON_CONFLICT = 4
 _HELD_DELETION_SECONDS = 60
@@ -24,7 +23,7 @@ def reconcile(
     namespace: str | None,
     name: str,
     settings: Settings,
-    selector: Selector | None = None,
+    selector: scope.Selector | None = None,
 ) -> Report:
     """Raises nothing that the cluster or the resource can cause: that ends in the report.
 
@@ -46,7 +45,7 @@ def _until_no_conflict(
     namespace: str | None,
     name: str,
     settings: Settings,
-    selector: Selector | None,
+    selector: scope.Selector | None,
     log: Log,
 ) -> Report:
     resource: Json | None = None
@@ -78,7 +77,7 @@ def _holding_deletion(resource: Json | None) -> float | None:
 
 def _take(run: Pass, log: Log) -> Report:
     deleting = objects.is_deleting(run.resource)
-    if not deleting and objects.annotations_of(run.resource).get(names.PAUSED, "").lower() == "true":
+    if not deleting and scope.is_paused(run.resource):
         raise stops.Skipped("Paused", f"The annotation {names.PAUSED} is true. Remove it to go on.")
     with run.step():
         try:

@@ -1,4 +1,4 @@
-"""Label selectors as kubectl spells them, by which several operators share the resources of a kind."""
+"""Whether a resource is ours to touch: the pause switch, and the label selectors by which operators share a kind."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from .._kube import objects
 from .._kube.errors import BadInput
 from .._kube.objects import Json
+from . import names
 
 _NAME = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
@@ -60,3 +62,7 @@ def _requirement(term: str) -> _Requirement:
         values = tuple(value.strip() for value in found[3].split(","))
         return _Requirement(found[1], values, negated=found[2] == "notin")
     raise BadInput(f"The selector has {term!r} where a term such as shard=a, shard in (a,b) or !shard belongs.")
+
+
+def is_paused(resource: Json) -> bool:
+    return objects.annotations_of(resource).get(names.PAUSED, "").lower() == "true"

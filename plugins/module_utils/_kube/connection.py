@@ -60,6 +60,8 @@ class Connection:
         self._folder = tempfile.mkdtemp(prefix="steward-")
         self.configuration = self._library.client.Configuration()
         self.in_cluster = False
+        #: The kubeconfig's context, if one is used.
+        self.context: str | None = None
         self.namespace = "default"
         try:
             self._load()
@@ -122,7 +124,7 @@ class Connection:
                 raise BadInput(f"{label} does not exist. Set KUBECONFIG, or the kubeconfig option, to one that does.")
             loader = kube_config.KubeConfigLoader(
                 config_dict=merger.config if merger else source,
-                active_context=self._options.get("context"),
+                active_context=self._options.get("context") or _first_current_context(merger),
                 config_base_path=None,
                 config_persister=merger.save_changes if merger and self._options.get("persist_config") else None,
                 temp_file_path=self._folder,
@@ -135,6 +137,7 @@ class Connection:
         except Exception as error:
             # The YAML parser's own message would quote the file, tokens included.
             raise BadInput(f"{label} is malformed ({type(error).__name__}). Try it with kubectl.") from error
+        self.context = loader.current_context["name"]
         self.namespace = dig(loader.current_context, "context", "namespace") or self.namespace
 
     def _override(self) -> None:
@@ -146,6 +149,12 @@ class Connection:
         if self._options.get("proxy_headers"):
             make_headers = libraries.require("urllib3").util.make_headers
             self.configuration.proxy_headers = make_headers(**self._options["proxy_headers"])
+
+
+def _first_current_context(merger: Any) -> str | None:
+    """Of several files, kubectl lets the first that names one win, and the library the last."""
+    files = merger.config_files.values() if merger else ()
+    return next((file["current-context"] for file in files if file.get("current-context")), None)
 
 
 def inline_secrets(options: Mapping[str, Any]) -> set[str]:

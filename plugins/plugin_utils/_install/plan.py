@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...module_utils._core import wording
-from ...module_utils._kube import objects
+from ...module_utils._kube import kinds, objects
 from ...module_utils._kube.errors import BadInput
 from ...module_utils._kube.kinds import Kind
 from ...module_utils._kube.objects import Json
@@ -14,7 +14,6 @@ from .settings import Settings
 from .sources import KIND_LABEL, PART_OF, Sources
 from .survey import Survey
 
-_LEASE = Kind("coordination.k8s.io/v1", "Lease")
 _LEASE_FLAG = "--leader-election-id="
 _WHAT_STAYS = (
     "The CRDs, the resources, their pods and volumes, and the namespace stay. Resources keep their finalizers, "
@@ -106,7 +105,7 @@ def _install_operator(plan: Plan, sources: Sources, settings: Settings, survey: 
         if check_mode:
             _name_what_cannot_be_tried(plan, settings.namespace)
     plan.remove = _stale_rights(sources, settings, survey, rights)
-    if not settings.monitoring:
+    if settings.monitoring is False:
         plan.remove += [_reference(obj) for obj in monitoring if survey.serves(obj)]
     if settings.wait and not check_mode:
         plan.awaited = _reference(rendering.deployment_of(operator))
@@ -134,7 +133,7 @@ def _remove_operator(plan: Plan, sources: Sources, settings: Settings, survey: S
     plan.remove = [
         *map(_reference, reversed([*operator, *monitoring])),
         *_stale_rights(sources, settings, survey, []),
-        _LEASE.manifest(settings.namespace, lease),
+        kinds.LEASE.manifest(settings.namespace, lease),
     ]
     plan.notes.append(_WHAT_STAYS)
     elsewhere = {binding["subjects"][0]["namespace"] for binding in survey.bindings if binding.get("subjects")}

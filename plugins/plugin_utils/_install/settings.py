@@ -37,7 +37,8 @@ class Settings:
     watch_namespaces: tuple[str, ...]
     replicas: int
     env: Mapping[str, Any]
-    monitoring: bool
+    #: None leaves it as it is, since people also apply it with kubectl.
+    monitoring: bool | None
     wait: int
 
 
@@ -53,7 +54,7 @@ def parse(raw: Mapping[str, Any], known_kinds: Collection[str]) -> Settings:
         watch_namespaces=_names(_list(raw["watch_namespaces"])),
         replicas=validation.check_type_int(raw["replicas"]),
         env=validation.check_type_dict(raw["env"]),
-        monitoring=validation.check_type_bool(raw["monitoring"]),
+        monitoring=None if raw["monitoring"] is None else validation.check_type_bool(raw["monitoring"]),
         wait=validation.check_type_int(raw["wait"]),
     )
     problems = [*_kind_problems(settings.kinds, known_kinds), *_value_problems(settings), *_env_problems(settings.env)]

@@ -8,5 +8,5 @@ install_ns: steward-system
 install_watch_namespaces: []
 install_replicas: 1
 install_env: {}
-install_monitoring: false
+install_monitoring: null
 install_wait: 0

@@ -46,9 +46,10 @@ argument_specs:
         type: dict
         default: {}
       install_monitoring:
-        description: Add a Service, a ServiceMonitor and alert rules. Needs the Prometheus operator's CRDs.
+        description: >-
+          Whether to have a Service, a ServiceMonitor and alert rules, which need the Prometheus operator's CRDs.
+          If unset, they are left as they are.
         type: bool
-        default: false
       install_wait:
         description: Seconds to wait until the operator's pods are ready, or gone. V(0) does not wait.
         type: int

@@ -7,6 +7,9 @@
   kubernetes.core.k8s_info:
     api_version: "{{ item.api_version }}"
     kind: "{{ item.kind }}"
+    # Stated, since a play's module_defaults could narrow a list on which a deletion depends.
+    namespace: ""
+    field_selectors: []
     label_selectors: "{{ item.label_selectors }}"
     hidden_fields: [spec, metadata.annotations, metadata.managedFields]
   loop: "{{ install_plan.reads | default([]) }}"

@@ -19,6 +19,8 @@ from tests.support.install import NAME, kustomized
 PAGES = {
     "sound": """
         leader_election_master_status 1
+        steward_watch_current{watch="secrets"} 0
+        steward_watch_current{watch="configmaps"} 1
         controller_runtime_reconcile_errors_total{controller="calm"} 7
         controller_runtime_reconcile_errors_total{controller="failing"} COUNT
         steward_resource_ready{kind="Rabbitmq",namespace="shop",name="fine"} 1
@@ -36,6 +38,7 @@ EXPECTED = {
     ("StewardResourceNotReady", "shop", "slow"),
     ("StewardOperatorDown", "leaderless", None),
     ("StewardOperatorDown", "broken", None),
+    ("StewardWatchDown", "sound", None),
     ("StewardReconcileErrors", "sound", "failing"),
 }
 

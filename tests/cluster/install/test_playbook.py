@@ -115,6 +115,12 @@ def test_a_foreign_crd_is_replaced_only_when_told_to(bare, installer):
     assert api.require("Rabbitmq", "mq", "default")["metadata"]["uid"] == resource["metadata"]["uid"]
     assert installed(api) == set()
 
+    removal = {"install_state": "absent", "install_crds_only": True}
+    role = {"ansible.builtin.include_role": {"name": "steward.operators.install"}, "vars": removal}
+    narrowed = installer.play([role], module_defaults={"group/kubernetes.core.k8s": {"namespace": "kube-public"}})[0]
+    assert "would delete default/mq" in narrowed.stdout
+    assert api.get("Rabbitmq", "mq", "default")
+
 
 def unpack_with_a_second_kind(folder):
     """Builds and installs the tarball, and adds to it what a new kind would."""
@@ -162,7 +168,7 @@ def test_the_tarball_installs_and_a_narrower_install_gives_up_the_rest(bare, ins
     assert may(api, user, "list", "widgets.example.com")
 
     # No kubelet runs now, so the new pod never gets ready.
-    late = attempt(installer, ns="tools", kinds="rabbitmq", watch_namespaces=shop, wait=2, env=env)
+    late = attempt(installer, ns="tools", kinds="rabbitmq", watch_namespaces=shop, monitoring="false", wait=2, env=env)
     assert late.returncode != 0
     assert "were not ready within 2 s" in late.stdout
     assert {item["name"]: item["value"] for item in manager(api, "tools")["env"]} == {

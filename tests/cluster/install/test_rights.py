@@ -20,6 +20,7 @@ OWNERS = "Where owner references are policed, it allows a change of the owners"
 #: Rights that the API server checks with no request of their own, or that only a rare event needs.
 UNSEEN = {
     ("update", "rabbitmqs/finalizers"): "Where owner references are policed, it allows blockOwnerDeletion",
+    ("update", "rabbitmqs/status"): "The runtime reports a run that it cannot start",
     ("get", "endpoints"): "It is handed on to the brokers' peer discovery",
     ("delete", "secrets"): OWNERS,
     ("delete", "poddisruptionbudgets"): OWNERS,

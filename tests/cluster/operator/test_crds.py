@@ -1,4 +1,4 @@
-"""The operator in a cluster that is not complete."""
+"""The operator in a cluster that is not complete, or not the only one."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from tests.cluster.operator.watching import FAILED_RUNS, condition, until
 from tests.lab import tools
 from tests.lab.control_plane import ControlPlane
 from tests.lab.operator import ENTRYPOINT, Operator
+from tests.lab.ports import LOOPBACK, free_port
 from tests.support import crds, rabbitmq
 
 RABBITMQ_CRD = tools.REPO / "config" / "crd" / "bases" / "rabbitmq.improvado.io_rabbitmqs.yaml"
@@ -83,3 +84,29 @@ def test_it_works_with_whatever_is_served_as_crds_come_and_go(bare_cluster, tmp_
         assert holder()
     assert not holder()
     assert api.require("APIService", "v1.down.steward.test")["status"]["conditions"][0]["status"] == "False"
+
+
+def test_a_kind_that_may_not_be_listed_is_named_and_taken_up_once_it_may(cluster, api, ns):
+    account = f"{ns}/operator"
+    with Operator(
+        cluster.kubeconfig_for(account), command=ENTRYPOINT, env={"WATCH_NAMESPACE": ns}, awaited="/healthz"
+    ) as operator:
+        until(operator, "its complaint", lambda: 'cannot list resource "rabbitmqs"' in operator.probe("/readyz")[1])
+        assert operator.probe()[0] == 200
+        binding = ["create", "rolebinding", "all", "--clusterrole=cluster-admin", f"--serviceaccount={ns}:operator"]
+        cluster.kubectl("--namespace", ns, *binding)
+        api.create(rabbitmq.resource(ns))
+        until(operator, "the first pass", lambda: api.get("StatefulSet", "mq", ns))
+
+
+def test_runs_stay_with_the_cluster_that_the_operator_started_on(cluster, api, ns, tmp_path):
+    config = yaml.safe_load(cluster.kubeconfig.read_text())
+    config["clusters"].append({"name": "other", "cluster": {"server": f"https://{LOOPBACK}:{free_port()}"}})
+    config["contexts"].append({"name": "other", "context": {**config["contexts"][0]["context"], "cluster": "other"}})
+    path = tmp_path / "kubeconfig"
+    path.write_text(json.dumps(config))
+    env = {"WATCH_NAMESPACE": ns, "K8S_AUTH_CONTEXT": "other", "ANSIBLE_RUN_TAGS": "none"}
+    with Operator(path, command=ENTRYPOINT, env=env) as operator:
+        path.write_text(json.dumps({**config, "current-context": "other"}))
+        api.create(rabbitmq.resource(ns))
+        until(operator, "the first pass", lambda: api.get("StatefulSet", "mq", ns))

@@ -105,3 +105,8 @@ def test_a_list_that_failed_is_not_taken_for_an_empty_one():
     ]
     with pytest.raises(BadInput, match="Cannot list Rabbitmq"):
         plan.make(SOURCES, chosen(state="absent", crds_only=True, kinds="rabbitmq"), Survey(results), check_mode=False)
+
+
+def test_monitoring_is_removed_only_when_told():
+    assert planned(MONITORING_CRDS).remove == []
+    assert len(planned(MONITORING_CRDS, monitoring="false").remove) == 3

@@ -67,6 +67,9 @@ def test_a_wrong_variable_is_named(read, name, value, detail):
         "--gauges-bind-address=:65536",
         "--metrics-secure",
         "--proxy-port=9999",
+        "--ansible-args=--check",
+        "--kubeconfig=other",
+        "--inject-owner-ref=false",
     ],
 )
 def test_a_wrong_flag_is_named(read, argument):

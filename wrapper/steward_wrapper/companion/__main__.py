@@ -6,11 +6,12 @@ import signal
 import sys
 import time
 
+from steward_wrapper.problems import StartError
 from steward_wrapper.settings import Settings
+from steward_wrapper.steward import client, errors, registry
 
 from .assembly import Companion
 from .log import log, to_stderr
-from .steward import client, errors, registry
 
 _STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 
@@ -25,7 +26,7 @@ def main(arguments: list[str]) -> int:
         enabled = [registry.by_name(kind) for kind in settings.kinds]
         with client.connect({}) as api, Companion(settings, enabled, api, started=started).running():
             signal.sigwait(_STOP_SIGNALS)
-    except errors.StewardError as error:
+    except (errors.StewardError, StartError) as error:
         log.error("%s", error)
         return 1
     return 0

@@ -10,8 +10,12 @@ from dataclasses import replace
 from functools import partial
 
 from prometheus_client import CollectorRegistry
+from prometheus_client.exposition import choose_encoder
 
+from steward_wrapper import network
+from steward_wrapper.server import Server
 from steward_wrapper.settings import Settings
+from steward_wrapper.steward import client, operators, transport, watching
 
 from . import records
 from .board import Board
@@ -20,8 +24,6 @@ from .gauges import Gauges, WatchGauge
 from .leadership import Leadership
 from .log import log
 from .mirrors import MarkMirror, Mirror, ResourceMirror
-from .server import Server
-from .steward import client, errors, operators, transport, watching
 from .waker import Waker
 
 # Short, since the other resources wait while one patch hangs, as in an admission webhook.
@@ -96,11 +98,13 @@ class Companion:
         added = [gauge for operator in self._enabled for gauge in operator.gauges]
         registry.register(Gauges(added, self._board.samples, self._leading.is_set))
         registry.register(WatchGauge(lambda: {str(feed.scope): feed.is_current for feed in self._feeds}))
-        try:
-            return Server(self._settings.gauges, registry, {"/healthz": self._dead, "/readyz": self._behind})
-        except OSError as error:
-            host, port = self._settings.gauges
-            raise errors.BadInput(f"--gauges-bind-address: cannot listen on {host}:{port}: {error}") from error
+
+        def metrics(accept: str) -> tuple[bytes, str]:
+            encode, content_type = choose_encoder(accept)
+            return encode(registry), content_type
+
+        listener = network.listen(self._settings.gauges, "--gauges-bind-address")
+        return Server(listener, {"/healthz": self._dead, "/readyz": self._behind}, {"/metrics": metrics})
 
     def _start(self, name: str, work: Callable[[], None]) -> None:
         # A daemon, since a thread that waits on a watch cannot be interrupted.

@@ -6,9 +6,10 @@ import random
 import threading
 import time
 
+from steward_wrapper.steward import errors, watching
+
 from .log import Trouble, log
 from .mirrors import Mirror
-from .steward import errors, watching
 
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 8.0

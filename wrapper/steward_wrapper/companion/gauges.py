@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from .steward import objects, operators
+from steward_wrapper.steward import objects, operators
 
 
 class Sample(NamedTuple):

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import http.client
-import re
 import threading
 import time
-from contextlib import closing
 
+from steward_wrapper import flags, network
 from steward_wrapper.settings import Address
 
 from .board import Board
@@ -17,17 +15,14 @@ _POLL_SECONDS = 1.0
 _TIMEOUT_SECONDS = 5.0
 # The runtime takes a moment to start, and starts again when a CRD arrives.
 _SILENT_POLLS = 30
-_LEADING = re.compile(rb"^leader_election_master_status(?:\{.*\})? 1$", re.MULTILINE)
-_LOOPBACK_FOR = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class Leadership:
     def __init__(self, runtime_metrics: Address, board: Board, leading: threading.Event) -> None:
-        host, self._port = runtime_metrics
-        self._host = _LOOPBACK_FOR.get(host, host)
+        self._address = runtime_metrics
         self._board = board
         self._leading = leading
-        self._trouble = Trouble(f"ask the runtime at {self._host}:{self._port} whether it leads")
+        self._trouble = Trouble(f"ask the runtime at {flags.spelled(runtime_metrics)} whether it leads")
         self._failures = 0
 
     def run(self, stopping: threading.Event) -> None:
@@ -37,13 +32,12 @@ class Leadership:
 
     def _poll(self) -> None:
         asked = time.monotonic()
-        try:
-            leads = self._ask()
-        except (OSError, http.client.HTTPException) as error:
-            leads = False
+        status, metrics = network.get(self._address, "/metrics", _TIMEOUT_SECONDS) or (0, "")
+        leads = status == 200 and network.says_it_leads(metrics)
+        if status != 200:
             self._failures += 1
             if self._failures >= _SILENT_POLLS:
-                self._trouble.report(error, f"No resource is woken meanwhile: {error}")
+                self._trouble.report(ConnectionError(), "No resource is woken meanwhile.")
         else:
             self._failures = 0
             self._trouble.clear()
@@ -53,11 +47,3 @@ class Leadership:
         if leads != self._leading.is_set():
             log.info("This replica leads." if leads else "This replica no longer leads.")
             (self._leading.set if leads else self._leading.clear)()
-
-    def _ask(self) -> bool:
-        with closing(http.client.HTTPConnection(self._host, self._port, timeout=_TIMEOUT_SECONDS)) as connection:
-            connection.request("GET", "/metrics")
-            response = connection.getresponse()
-            if response.status != 200:
-                raise http.client.HTTPException(f"HTTP {response.status}")
-            return _LEADING.search(response.read()) is not None

@@ -6,7 +6,7 @@ import logging
 import traceback
 from pathlib import Path
 
-from .steward import errors
+from steward_wrapper.steward import errors
 
 log = logging.getLogger("steward.companion")
 

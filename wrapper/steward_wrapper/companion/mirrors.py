@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
+from steward_wrapper.steward import kinds, objects, operators, watching
+
 from . import records
 from .board import Board
 from .log import log
 from .records import Key, Mark, Resource
-from .steward import kinds, objects, operators, watching
 
 
 class Mirror(Protocol):

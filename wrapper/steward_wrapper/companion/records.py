@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from steward_wrapper.steward import kinds, objects, operators, ownership, scope
+
 from . import gauges
 from .log import explain
-from .steward import kinds, names, objects, operators, ownership
 
 T = TypeVar("T")
 
@@ -78,7 +79,7 @@ def of_resource(operator: operators.Operator, obj: objects.Json) -> Resource:
             return []
 
     topics: list[Topic] = []
-    if not objects.is_deleting(obj) and objects.annotations_of(obj).get(names.PAUSED, "").lower() != "true":
+    if not objects.is_deleting(obj) and not scope.is_paused(obj):
         topics = [uid, *guarded("references", lambda: (_key(item, key) for item in operator.triggers.references(obj)))]
     samples: list[gauges.Sample] = []
     for gauge in (*gauges.COMMON, *operator.gauges):

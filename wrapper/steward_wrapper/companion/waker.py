@@ -5,10 +5,11 @@ from __future__ import annotations
 import threading
 from datetime import UTC, datetime
 
+from steward_wrapper.steward import client, errors, names
+
 from .board import Board
 from .log import Trouble, log
 from .records import Key, Resource
-from .steward import client, errors, names
 
 MANAGER = "steward-companion"
 _IDLE_SECONDS = 0.1

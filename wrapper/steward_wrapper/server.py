@@ -1,4 +1,4 @@
-"""Serves /metrics, /healthz and /readyz."""
+"""The HTTP server of both the entrypoint and the companion: health checks, and pages such as /metrics."""
 
 from __future__ import annotations
 
@@ -9,30 +9,20 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from prometheus_client import CollectorRegistry
-from prometheus_client.exposition import choose_encoder
-
-from steward_wrapper.settings import Address
-
 #: Returns what is wrong, if anything is.
 Check = Callable[[], list[str]]
+#: Takes the Accept header, and returns the body and its content type.
+Page = Callable[[str], tuple[bytes, str]]
 
 
 class Server(socketserver.ThreadingTCPServer):
-    allow_reuse_address = True
     daemon_threads = True
 
-    def __init__(self, address: Address, registry: CollectorRegistry, checks: Mapping[str, Check]) -> None:
-        self.registry = registry
-        self.checks = checks
-        if ":" in address[0] or (not address[0] and socket.has_dualstack_ipv6()):
-            self.address_family = socket.AF_INET6
-        super().__init__(address, _Handler)
-
-    def server_bind(self) -> None:
-        if self.address_family == socket.AF_INET6:
-            self.socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, False)
-        super().server_bind()
+    def __init__(self, listener: socket.socket, checks: Mapping[str, Check], pages: Mapping[str, Page] | None = None):
+        super().__init__(("", 0), _Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket = listener
+        self.checks, self.pages = checks, pages or {}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -41,17 +31,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path = self.path.partition("?")[0]
-        if path == "/metrics":
-            encode, content_type = choose_encoder(self.headers.get("Accept", ""))
-            self._answer(200, encode(self.server.registry), content_type)
+        if page := self.server.pages.get(path):
+            self._answer(200, *page(self.headers.get("Accept", "")))
         elif check := self.server.checks.get(path):
             problems = check()
             self._answer(500 if problems else 200, "\n".join([*(problems or ["ok"]), ""]).encode())
         else:
-            self._answer(404, b"Not found\n")
+            self._answer(404, f"There is only {', '.join([*self.server.checks, *self.server.pages])}.\n".encode())
 
     def handle(self) -> None:
-        with suppress(ConnectionError):
+        with suppress(OSError):
             super().handle()
 
     def log_message(self, *args: Any, **kwargs: Any) -> None:
