@@ -122,3 +122,8 @@ def test_a_file_for_another_namespace_applies_nothing(run, api, ns):
 )
 def test_a_wrong_selection_is_named(steward, ns, resource, said):
     assert said in steward.call("reconcile", resource=resource, namespace=ns)["msg"]
+
+
+@pytest.mark.parametrize("option", ["src", "resource", "namespace"])
+def test_an_empty_option_does_not_mean_everything(steward, option):
+    assert " is empty." in steward.call("reconcile", wait=0, **{option: ""})["msg"]

@@ -14,6 +14,8 @@ from . import manifests, settling, targets
 from .applier import Applier
 from .targets import Target
 
+_VARIABLES = {"src": "src (file)", "namespace": "namespace (ns)"}
+
 
 class _Journal:
     """Collects what the run does, and shows each thing once, as it happens."""
@@ -48,6 +50,10 @@ def _work(call: Call) -> Json:
     params, journal = call.params, _Journal(call)
     if params["wait"] < 0:
         raise errors.BadInput("wait must be a number of seconds, 0 or more.")
+    for option in ("src", "resource", "namespace"):
+        # As a shell variable that is not set leaves it. Taken for absent, it would mean every resource.
+        if params[option] == "":
+            raise errors.BadInput(f"{_VARIABLES.get(option, option)} is empty. Give it a value, or leave it out.")
     settings = Settings.from_options(params)
     found = manifests.load(params["src"]) if params["src"] else None
     try:
