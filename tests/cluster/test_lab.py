@@ -24,14 +24,14 @@ from tests.lab.ports import free_port, is_listening
 from tests.lab.process import Process, run
 from tests.lab.waiting import wait_for
 
-GADGETS = {
+SPECIMENS = {
     "apiVersion": "apiextensions.k8s.io/v1",
     "kind": "CustomResourceDefinition",
-    "metadata": {"name": "gadgets.lab.steward.test"},
+    "metadata": {"name": "specimens.lab.steward.test"},
     "spec": {
         "group": "lab.steward.test",
         "scope": "Namespaced",
-        "names": {"kind": "Gadget", "plural": "gadgets"},
+        "names": {"kind": "Specimen", "plural": "specimens"},
         "versions": [
             {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
         ],
@@ -148,16 +148,16 @@ def test_controllers_see_the_played_kubelet(api: Api, ns: str) -> None:
 
 
 def test_a_new_kind_is_collected_promptly_and_survives_a_restart(cluster: ControlPlane, api: Api, ns: str) -> None:
-    cluster.install_crds(GADGETS)
-    gadget = api.create(
-        {"apiVersion": "lab.steward.test/v1", "kind": "Gadget", "metadata": {"name": "w", "namespace": ns}}
+    cluster.install_crds(SPECIMENS)
+    specimen = api.create(
+        {"apiVersion": "lab.steward.test/v1", "kind": "Specimen", "metadata": {"name": "w", "namespace": ns}}
     )
-    owner = {"apiVersion": gadget["apiVersion"], "kind": "Gadget", "name": "w", "uid": gadget["metadata"]["uid"]}
+    owner = {"apiVersion": specimen["apiVersion"], "kind": "Specimen", "name": "w", "uid": specimen["metadata"]["uid"]}
     metadata = {"name": "child", "namespace": ns, "ownerReferences": [owner]}
     api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
     cluster.restart_apiserver()
     assert api.get("ConfigMap", "child", ns)
-    assert api.delete("Gadget", "w", ns)
+    assert api.delete("Specimen", "w", ns)
     wait_for(lambda: api.get("ConfigMap", "child", ns) is None, 10, "the child to be collected")
 
 

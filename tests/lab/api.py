@@ -220,11 +220,16 @@ class Api:
 
     def _resolve(self, kind: str, api_version: str | None = None) -> _Resource:
         def find() -> _Resource | None:
+            matches = [
+                found
+                for found in self._resources
+                if kind in (found.kind, f"{found.kind}.{found.group}") and api_version in (None, found.api_version)
+            ]
+            groups = {found.group for found in matches if _is_custom(found)}
+            if len(groups) > 1:
+                raise LabError(f"{kind} is in the groups {', '.join(sorted(groups))}; name one as Kind.group")
             # Discovery lists the core group and preferred versions first.
-            for found in self._resources:
-                if kind in (found.kind, f"{found.kind}.{found.group}") and api_version in (None, found.api_version):
-                    return found
-            return None
+            return matches[0] if matches else None
 
         resource = find()
         if resource is None:

@@ -43,7 +43,8 @@ def manager(api, ns=NAMESPACE):
 def make(bare, target, *variables):
     command = ["make", "--old-file", tools.TOOLS / "venv" / ".installed", "-C", tools.REPO, target, *variables]
     return subprocess.run(
-        ["env", f"KUBECONFIG={bare.kubeconfig}", *command],
+        # Those of `make test` are meant for pytest.
+        ["env", f"KUBECONFIG={bare.kubeconfig}", *command, "ARGS="],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -69,7 +69,7 @@ def test_nothing_of_a_resource_reaches_ansible(cluster, api, home, folder, opera
 
     assert not (folder / "hijacked").exists()
     assert [name for name in seen["variables"] if re.search("spec|probe$", name)] == []
-    assert (seen["verbosity"], seen["own"]) == (0, str(cluster.kubeconfig))
+    assert (seen["verbosity"], seen["own"].split(":")[-1]) == (0, str(cluster.kubeconfig))
 
 
 def test_an_event_arrives_once_beside_another_sender(api, home, folder, operator):
