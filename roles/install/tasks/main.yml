@@ -58,7 +58,8 @@
     definition: "{{ install_plan.remove }}"
     state: absent
     delete_options:
-      propagationPolicy: "{{ 'Foreground' if install_wait | int else 'Background' }}"
+      # Foreground waits for the garbage collector, which is worth it only for the operator's pods.
+      propagationPolicy: "{{ 'Foreground' if install_wait | int and install_state == 'absent' else 'Background' }}"
     wait: "{{ install_wait | int > 0 }}"
     wait_timeout: "{{ install_wait }}"
     wait_sleep: 1
