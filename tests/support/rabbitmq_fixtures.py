@@ -4,27 +4,10 @@ from __future__ import annotations
 
 import pytest
 
-from tests.support import rabbitmq
+from tests.support import crds, rabbitmq
 from tests.support.rabbitmq_site import SimulatedSite
 
-_MONITOR_CRD = {
-    "apiVersion": "apiextensions.k8s.io/v1",
-    "kind": "CustomResourceDefinition",
-    "metadata": {"name": "servicemonitors.monitoring.coreos.com"},
-    "spec": {
-        "group": "monitoring.coreos.com",
-        "scope": "Namespaced",
-        "names": {"kind": "ServiceMonitor", "plural": "servicemonitors"},
-        "versions": [
-            {
-                "name": "v1",
-                "served": True,
-                "storage": True,
-                "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
-            }
-        ],
-    },
-}
+_MONITOR_CRD = crds.minimal("monitoring.coreos.com", "ServiceMonitor")
 
 
 @pytest.fixture

@@ -114,15 +114,15 @@ class Pass:
         if _intent(current) != _intent(self.resource):
             raise errors.Conflict(f"{objects.describe(self.resource)} changed during the pass")
 
-    def save_status(self) -> bool:
+    def save_status(self) -> None:
         """Writes the status if it differs. A step calls this where a later step depends on it."""
         if conditions := self.conditions.as_list():
             self.status["conditions"] = conditions
         patch = objects.merge_patch(self.resource.get("status") or {}, self.status)
-        if not patch or self._would_be_pruned(patch):
-            return False
-        self.resource = self.client.patch(self.operator.kind, self.resource, {"status": patch}, subresource="status")
-        return True
+        if patch and not self._would_be_pruned(patch):
+            self.resource = self.client.patch(
+                self.operator.kind, self.resource, {"status": patch}, subresource="status"
+            )
 
     def _would_be_pruned(self, patch: Json) -> bool:
         """Upstream's CRDs drop the status fields that they do not know, which would be sent again in every pass."""

@@ -25,13 +25,13 @@ class Form:
         return re.fullmatch(self.pattern, text, re.A) is not None
 
 
-_DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
-_LABEL_TEXT = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+LABEL_TEXT = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 OBJECT_NAME = Form(
-    rf"(?=.{{1,253}}$){_DNS_LABEL}(?:\.{_DNS_LABEL})*", "a name of lower-case letters, digits, '-' and '.'"
+    rf"(?=.{{1,253}}$){DNS_LABEL}(?:\.{DNS_LABEL})*", "a name of lower-case letters, digits, '-' and '.'"
 )
-LABEL_KEY = Form(rf"(?:{_DNS_LABEL}(?:\.{_DNS_LABEL})*/)?{_LABEL_TEXT}", "a label key such as example.com/tier")
-LABEL_VALUE = Form(rf"(?:{_LABEL_TEXT})?", "a label value of up to 63 letters, digits, '-', '_' and '.'")
+LABEL_KEY = Form(rf"(?:{DNS_LABEL}(?:\.{DNS_LABEL})*/)?{LABEL_TEXT}", "a label key such as example.com/tier")
+LABEL_VALUE = Form(rf"(?:{LABEL_TEXT})?", "a label value of up to 63 letters, digits, '-', '_' and '.'")
 IMAGE = Form(r"[A-Za-z0-9][-\w./:@]*", "an image reference with no spaces")
 
 

@@ -10,13 +10,12 @@ from .._kube import objects
 from .._kube.errors import BadInput
 from .._kube.objects import Json
 from . import names
+from .reader import DNS_LABEL, LABEL_TEXT
 
-_NAME = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
-_DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
-_KEY = rf"(?:(?=[^/]{{1,253}}/){_DNS_LABEL}(?:\.{_DNS_LABEL})*/)?{_NAME}"
+_KEY = rf"(?:(?=[^/]{{1,253}}/){DNS_LABEL}(?:\.{DNS_LABEL})*/)?{LABEL_TEXT}"
 _PRESENCE = re.compile(rf"(!?)\s*({_KEY})")
-_COMPARISON = re.compile(rf"({_KEY})\s*(==?|!=)\s*((?:{_NAME})?)")
-_MEMBERSHIP = re.compile(rf"({_KEY})\s+(in|notin)\s*\(\s*({_NAME}(?:\s*,\s*{_NAME})*)\s*\)")
+_COMPARISON = re.compile(rf"({_KEY})\s*(==?|!=)\s*((?:{LABEL_TEXT})?)")
+_MEMBERSHIP = re.compile(rf"({_KEY})\s+(in|notin)\s*\(\s*({LABEL_TEXT}(?:\s*,\s*{LABEL_TEXT})*)\s*\)")
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()]*\))")
 
 
