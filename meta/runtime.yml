@@ -3,9 +3,15 @@ requires_ansible: ">=2.18.0"
 
 action_groups:
   k8s:
+    - apicast
+    - milvus
+    - milvus_legacy_values
     - rabbitmq
     - reconcile
     - resource_info
+    - siddhi_process
+    - sonataflow_cluster_platform
+    - sonataflow_platform
     - statefulset_diff_info
   broker:
     - rabbitmq_policies
@@ -13,6 +19,12 @@ action_groups:
 
 plugin_routing:
   modules:
+    apicast:
+      action_plugin: steward.operators.in_process
+    milvus:
+      action_plugin: steward.operators.in_process
+    milvus_legacy_values:
+      action_plugin: steward.operators.in_process
     rabbitmq:
       action_plugin: steward.operators.in_process
     rabbitmq_policies:
@@ -22,6 +34,12 @@ plugin_routing:
     reconcile:
       action_plugin: steward.operators.in_process
     resource_info:
+      action_plugin: steward.operators.in_process
+    siddhi_process:
+      action_plugin: steward.operators.in_process
+    sonataflow_cluster_platform:
+      action_plugin: steward.operators.in_process
+    sonataflow_platform:
       action_plugin: steward.operators.in_process
     statefulset_diff_info:
       action_plugin: steward.operators.in_process

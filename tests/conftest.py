@@ -6,7 +6,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -17,11 +17,13 @@ from tests.lab.broker import Broker
 from tests.lab.control_plane import ControlPlane
 from tests.lab.errors import UnavailableError
 from tests.lab.node import NodeCluster, unavailable_reason
+from tests.support.skipping import skipping
 from tests.support.steward import Steward
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--full", action="store_true", help="also run the long sweeps, which are marked `full`")
+    parser.addoption("--kind", action="append", metavar="MODULE", help="run the contract suite for this kind alone")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -62,17 +64,6 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
             terminalreporter.line(f"{count} skipped: {reason}")
 
 
-@contextmanager
-def _skipping(what: str) -> Iterator[None]:
-    """Skip when `what` is unavailable. CI fails instead, lest it pass with nothing tested."""
-    try:
-        yield
-    except UnavailableError as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(f"{what}: {error}")
-
-
 def _crds() -> list[Path]:
     return sorted((tools.REPO / "config" / "crd" / "bases").glob("*.yaml"))
 
@@ -80,7 +71,7 @@ def _crds() -> list[Path]:
 @pytest.fixture(scope="session")
 def cluster() -> Iterator[ControlPlane]:
     """The api tier, with the collection's CRDs installed."""
-    with _skipping("api tier"):
+    with skipping("api tier"):
         tools.require("kubernetes")
     with ControlPlane(_crds()) as control_plane:
         yield control_plane
@@ -106,7 +97,7 @@ def node_cluster() -> Iterator[NodeCluster]:
     reason = unavailable_reason()
     if reason:
         pytest.skip(f"node tier: {reason}")
-    with _skipping("node tier"):
+    with skipping("node tier"):
         tools.require("kubernetes")
     with NodeCluster(_crds()) as node:
         yield node
@@ -129,7 +120,7 @@ def shared_broker() -> Iterator[Callable[[str], Broker]]:
 
         def broker(version: str) -> Broker:
             if version not in brokers:
-                with _skipping(f"RabbitMQ {version}"):
+                with skipping(f"RabbitMQ {version}"):
                     brokers[version] = stack.enter_context(Broker(version))
             return brokers[version]
 
@@ -140,7 +131,7 @@ def shared_broker() -> Iterator[Callable[[str], Broker]]:
 def shared() -> Path:
     """The folder beside the checkout that holds upstream's samples, CRDs and adoption dumps."""
     folder = tools.REPO.parent / "shared"
-    with _skipping("upstream's samples"):
+    with skipping("upstream's samples"):
         if not (folder / "samples").is_dir():
             raise UnavailableError("../shared/samples is absent")
     return folder

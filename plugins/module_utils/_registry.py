@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
+from ._apicast import reconcile as apicast
 from ._core import wording
 from ._core.operators import Operator
 from ._kube.errors import BadInput
 from ._kube.objects import Json
+from ._milvus import reconcile as milvus
 from ._rabbitmq import reconcile as rabbitmq
+from ._siddhi import reconcile as siddhi
+from ._sonataflow import cluster_platform
+from ._sonataflow import reconcile as sonataflow
 
-OPERATORS: tuple[Operator, ...] = (rabbitmq.OPERATOR,)
+OPERATORS: tuple[Operator, ...] = (
+    rabbitmq.OPERATOR,
+    milvus.OPERATOR,
+    apicast.OPERATOR,
+    sonataflow.OPERATOR,
+    cluster_platform.OPERATOR,
+    siddhi.OPERATOR,
+)
 
 
 def for_object(obj: Json) -> Operator | None:

@@ -15,7 +15,7 @@ def pytest_generate_tests(metafunc):
     """`sample` is the rich one, and with --full all others too. `every_sample` is each of them in any run."""
     asked = next((name for name in ("sample", "every_sample", "edit") if name in metafunc.fixturenames), None)
     cases = []
-    for contract in kinds.contracts():
+    for contract in kinds.contracts(metafunc.config):
         if asked is None:
             cases.append(pytest.param(contract, id=contract.module))
         elif asked == "edit":
@@ -28,9 +28,9 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="module")
-def upstream_cluster(cluster):
+def upstream_cluster(cluster, pytestconfig):
     """A second control plane, with CRDs like upstream's. Asking for `cluster` skips it where that cannot run."""
-    contracts = kinds.contracts()
+    contracts = kinds.contracts(pytestconfig)
     theirs = [(contract.upstream_crd or crds.without_schema)(contract.crd) for contract in contracts]
     with ControlPlane(theirs + [crd for contract in contracts for crd in contract.optional_crds]) as control_plane:
         yield control_plane

@@ -101,6 +101,8 @@ class Contract:
     optional_crds: Sequence[dict] = ()
     #: Gives a CRD like upstream's from ours. By default that is ours with no schema.
     upstream_crd: Callable[[dict], dict] | None = None
+    #: Makes a sample's documents fit for the lab: adds the Secrets that they name, or replaces public endpoints.
+    adapt: Callable[[Sequence[dict]], Sequence[dict]] = lambda documents: documents
     environment: type[Environment] = Environment
 
     @functools.cached_property
@@ -120,6 +122,7 @@ class Contract:
         upstreams = sorted((SHARED / "samples" / self.shared_samples).glob("*.yaml"))
         found = [Sample(path.stem, _documents(path)) for path in paths + upstreams]
         ours = [sample for sample in found if any(doc["kind"] == self.kind for doc in sample.documents)]
+        ours = [Sample(sample.name, self.adapt(sample.documents)) for sample in ours]
         return ours + ([] if upstreams else [Sample("shared", ())])
 
 

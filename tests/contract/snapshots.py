@@ -10,6 +10,7 @@ from tests.support.steward import conditions
 # Digests of names and UIDs, and the notes of Kubernetes's own controllers.
 _INCIDENTAL_ANNOTATIONS = (
     "steward.operators/applied",
+    "steward.operators/depends-on",
     "steward.operators/pod-template",
     "deployment.kubernetes.io/",
     "pv.kubernetes.io/",

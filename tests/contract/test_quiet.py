@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import sys
 
 import pytest
@@ -43,7 +44,8 @@ def test_it_settles_and_then_only_reads(new_site, contract, every_sample, crd, r
     assert not result.get("warnings")
     requests = site.cluster.audit.since(mark)
     assert 0 < len(requests) <= contract.read_budget, requests
-    assert [request for request in requests if not request.resource] == [], "discovery"
+    # Asking whether one group is served is no discovery.
+    assert [each for each in requests if not each.resource and not re.fullmatch("/apis/[^/]+", each.uri)] == []
 
 
 def test_a_pause_holds_back_every_write_until_it_ends(site, contract):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from tests.lab import storage
@@ -14,7 +14,7 @@ from tests.lab.ports import LOOPBACK
 from tests.lab.storage import bind_claims
 from tests.lab.waiting import wait_for
 
-__all__ = ["bind_claims", "mark_crash_looping", "mark_ready", "mark_unready", "running", "settle", "step"]
+__all__ = ["bind_claims", "mark_crash_looping", "mark_ended", "mark_ready", "mark_unready", "running", "settle", "step"]
 
 _State = Literal["ready", "unready", "crash-looping"]
 
@@ -32,6 +32,13 @@ def mark_unready(api: Api, name: str, ns: str) -> None:
 def mark_crash_looping(api: Api, name: str, ns: str) -> None:
     """Put a pod's first container into CrashLoopBackOff."""
     _mark(api, name, ns, "crash-looping")
+
+
+def mark_ended(api: Api, name: str, ns: str, *, succeeded: bool = True) -> None:
+    """End a pod that runs to completion."""
+    wait_for(lambda: api.get("Pod", name, ns), 30, f"the pod {ns}/{name} to exist")
+    status = {"phase": "Succeeded" if succeeded else "Failed"}
+    api.patch("Pod", name, ns, {"status": status}, subresource="status", manager="kubelet")
 
 
 def step(api: Api, ns: str | None = None) -> list[str]:
@@ -103,7 +110,8 @@ def _mark(api: Api, name: str, ns: str, state: _State) -> None:
 
 def _set_status(api: Api, pod: Object, state: _State) -> None:
     meta, spec = pod["metadata"], pod["spec"]
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    # Long enough ago for any minReadySeconds.
+    now = (datetime.now(UTC) - timedelta(hours=1)).strftime("%Y-%m-%dT%H:%M:%SZ")
     ready: Object = {"status": "True"} if state == "ready" else {"status": "False", "reason": "ContainersNotReady"}
     conditions = {
         **{name: {"status": "True"} for name in ("PodScheduled", "PodReadyToStartContainers", "Initialized")},

@@ -38,6 +38,9 @@ CONDA = {
     "buildah": {"buildah": "1.43.0", "netavark": "1.17.2"},
     "kind": {"kubernetes-kind": "0.31.0"},
     "prometheus": {"prometheus": "2.34.0"},
+    "helm": {"kubernetes-helm": "4.2.0"},
+    "minio": {"minio-server": "2025.01.20.14.49.07"},
+    "postgresql": {"postgresql": "18.6"},
 }
 
 OPERATOR = "ansible-operator"

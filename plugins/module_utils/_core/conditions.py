@@ -20,7 +20,8 @@ class Conditions:
         items = found if isinstance(found, list) else []
         self._found = {item["type"]: item for item in items if isinstance(item, dict) and "type" in item}
         self._current = dict(self._found)
-        self._generation = generation
+        self._is_sorted = False
+        self.generation = generation
 
     def set(self, name: str, status: bool | None, reason: str, message: str = "") -> None:
         text = "Unknown" if status is None else str(status)
@@ -31,9 +32,21 @@ class Conditions:
             "status": text,
             "reason": reason,
             "message": clipped(message),
-            "observedGeneration": self._generation,
+            "observedGeneration": self.generation,
             "lastTransitionTime": since or events.timestamp(),
         }
+
+    def get(self, name: str) -> Json:
+        """Empty if there is none."""
+        return self._current.get(name, {})
+
+    def put(self, entry: Json) -> None:
+        """For a condition in upstream's own shape."""
+        self._current[entry["type"]] = entry
+
+    def sort(self) -> None:
+        """By type, from now on."""
+        self._is_sorted = True
 
     def remove(self, name: str) -> None:
         self._current.pop(name, None)
@@ -44,7 +57,7 @@ class Conditions:
         return message in stored or len(stored) >= _MESSAGE_LIMIT
 
     def as_list(self) -> list[Json]:
-        return list(self._current.values())
+        return [self._current[name] for name in (sorted(self._current) if self._is_sorted else self._current)]
 
 
 @dataclass(frozen=True)

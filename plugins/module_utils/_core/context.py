@@ -11,10 +11,11 @@ from .._kube.client import MANAGER, Client
 from .._kube.events import Event
 from .._kube.kinds import Kind
 from .._kube.objects import Json, Path
-from . import names, ownership, stops
+from . import names, ownership, stops, wording
 from .changes import Change, Changes
 from .conditions import Conditions
 from .operators import Operator, Settings
+from .reader import Findings
 from .redaction import Redactor
 
 
@@ -24,7 +25,7 @@ class Pass:
         self.client = client
         self.resource = resource
         self.settings = settings
-        self.changes, self.events, self.redactor = log.changes, log.events, log.redactor
+        self.changes, self.events, self.redactor, self.peers = log.changes, log.events, log.redactor, log.peers
         self.name = objects.name(resource)
         self.namespace: str | None = resource["metadata"].get("namespace")
         self.generation: int = resource["metadata"].get("generation", 1)
@@ -53,6 +54,10 @@ class Pass:
         """For what stays true: it stands in the NoWarnings condition, with one event when it first appears."""
         self.warnings.append(Event(reason, self.redactor.text(message), warning=True))
 
+    def report_unknown(self, findings: Findings) -> None:
+        if unknown := findings.unknown_fields():
+            self.warn("UnknownField", f"Unknown and ignored: {wording.some(unknown, 30)}.")
+
     def announce(self, reason: str, message: str, *, warning: bool = False) -> None:
         """For what has just happened. A settled pass must not get here."""
         self.events.append(Event(reason, self.redactor.text(message), warning))
@@ -71,18 +76,25 @@ class Pass:
         return live
 
     def owned(self, manifest: Json) -> Json:
-        owners = [ownership.reference(self.resource)]
+        owners = [ownership.reference(self.resource, blocking=self.operator.blocks_deletion)]
         return {**manifest, "metadata": {**manifest["metadata"], "ownerReferences": owners}}
 
     def apply(
-        self, manifest: Json, live: Json | None, *, whole: Collection[Path] = (), restarts: tuple[str, ...] = ()
+        self,
+        manifest: Json,
+        live: Json | None,
+        *,
+        whole: Collection[Path] = (),
+        restarts: tuple[str, ...] = (),
+        owned: bool = True,
     ) -> Json:
         """Brings a child in step. Under the paths in `whole`, what upstream wrote and we do not want is removed."""
         ownership.wait_if_deleting(live)
         handover = apply.Handover(self.operator.predecessors, whole)
         with _about(manifest):
-            written = apply.apply_child(self.client, self.owned(manifest), live, handover)
-        self.children[Kind.of(manifest)] = objects.name(manifest)
+            written = apply.apply_child(self.client, self.owned(manifest) if owned else manifest, live, handover)
+        if owned:
+            self.children[Kind.of(manifest)] = objects.name(manifest)
         return self._record(live, written, restarts) if written else live or {}
 
     def rehearse(self, manifest: Json) -> None:
@@ -101,6 +113,18 @@ class Pass:
 
     def patch_resource(self, patch: Json) -> None:
         self.resource = self.patch(self.resource, patch)
+        self.generation = self.conditions.generation = self.resource["metadata"].get("generation", 1)
+
+    def nudge(self, peer: Json, digest: str) -> None:
+        """Has another resource reconciled once `digest`, of all that it takes from others, is new to it."""
+        if objects.annotations_of(peer).get(names.DEPENDS_ON) == digest or objects.is_deleting(peer):
+            return
+        patch = {names.DEPENDS_ON: digest}
+        # One that has gone since it was read needs no pass.
+        with contextlib.suppress(errors.NotFound, errors.Conflict, errors.Invalid):
+            self.client.annotate(Kind.of(peer), peer, patch, manager=MANAGER)
+            self._record(peer, objects.merged(peer, {"metadata": {"annotations": patch}}))
+            self.peers.append(peer)
 
     def delete(self, live: Json, *, propagation: str = "Background") -> None:
         if not objects.is_deleting(live):
@@ -144,11 +168,13 @@ class Log:
         self.changes = Changes()
         self.events: list[Event] = []
         self.redactor = Redactor()
+        #: The other resources that it has nudged.
+        self.peers: list[Json] = []
 
 
 def _intent(resource: Json) -> tuple[object, ...]:
     """Differs once the user asks for something else."""
-    annotations = {key: value for key, value in objects.annotations_of(resource).items() if key != names.WOKEN}
+    annotations = {key: value for key, value in objects.annotations_of(resource).items() if key not in apply.WAKE_UPS}
     return objects.dig(resource, "metadata", "uid"), objects.dig(resource, "metadata", "generation"), annotations
 
 

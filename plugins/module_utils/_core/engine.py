@@ -79,6 +79,9 @@ def _take(run: Pass, log: Log) -> Report:
     deleting = objects.is_deleting(run.resource)
     if not deleting and scope.is_paused(run.resource):
         raise stops.Skipped("Paused", f"The annotation {names.PAUSED} is true. Remove it to go on.")
+    if not deleting and run.operator.admit:
+        # Outside the step: until it is known whose the resource is, not even an error may be written to it.
+        run.operator.admit(run)
     with run.step():
         try:
             (_finalize if deleting else _converge)(run)
@@ -138,7 +141,8 @@ def _publish(run: Pass) -> None:
     if run.client.planning:
         return
     told = list(dict.fromkeys(run.events))
-    if done := [change for change in run.changes if change.kind != run.operator.kind.name]:
+    resources = {run.operator.kind.name, *(peer["kind"] for peer in run.peers)}
+    if done := [change for change in run.changes if change.kind not in resources]:
         told.insert(0, events.Event("Reconciled", wording.some(done, limit=16) + "."))
     # An event is a courtesy: the lack of a right or of room for it must not fail the pass.
     with contextlib.suppress(errors.StewardError):

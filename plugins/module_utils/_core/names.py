@@ -12,6 +12,8 @@ RESTART = PREFIX + "restart"
 
 # Set by the companion, on a resource, to make the runtime start a pass. Its value means nothing.
 WOKEN = apply.WOKEN
+# Set by a pass over another resource, to the same end.
+DEPENDS_ON = apply.DEPENDS_ON
 
 # Set by us, on children.
 GENERATED_FOR = PREFIX + "generated-for"

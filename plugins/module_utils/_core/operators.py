@@ -23,6 +23,8 @@ class Setting:
     option: str
     variable: str
     default: str = ""
+    #: Further variables, tried in this order.
+    fallbacks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,12 @@ class Operator:
     finalize: Callable[[Pass], None] | None = None
     #: Sets the status fields that depend on how the whole pass went.
     conclude: Callable[[Pass, Verdict], None] | None = None
+    #: Raises Skipped for a resource that is another's, before anything is written. Deletion does not ask it.
+    admit: Callable[[Pass], None] | None = None
+    #: Gives a file's manifest, beside the live resource if there is one, the values that a pass would force into it.
+    as_stored: Callable[[Json, Json | None], Json] = lambda manifest, live: manifest
+    #: Whether its owner references have `blockOwnerDeletion`.
+    blocks_deletion: bool = True
     settings: tuple[Setting, ...] = ()
     triggers: Triggers = Triggers()
     #: Served beside the ready and stalled gauges that every kind has.
@@ -91,4 +99,5 @@ class Settings:
         return cls(Endpoints(options.get("endpoints") or os.environ.get("STEWARD_ENDPOINTS")), options, observing)
 
     def value(self, setting: Setting) -> str:
-        return str(self.options.get(setting.option) or os.environ.get(setting.variable) or setting.default)
+        found = (self.options.get(setting.option), *map(os.environ.get, (setting.variable, *setting.fallbacks)))
+        return str(next(filter(None, found), setting.default))

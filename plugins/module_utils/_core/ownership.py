@@ -9,9 +9,10 @@ from .._kube.objects import Json
 from .stops import AT_ONCE, Refused, Waiting
 
 
-def reference(resource: Json) -> Json:
+def reference(resource: Json, *, blocking: bool = True) -> Json:
     identity = {"apiVersion": resource["apiVersion"], "kind": resource["kind"], "name": objects.name(resource)}
-    return {**identity, "uid": resource["metadata"]["uid"], "controller": True, "blockOwnerDeletion": True}
+    blocks = {"blockOwnerDeletion": True} if blocking else {}
+    return {**identity, "uid": resource["metadata"]["uid"], "controller": True, **blocks}
 
 
 def owners(obj: Json) -> list[Json]:

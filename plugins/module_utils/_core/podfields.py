@@ -79,6 +79,22 @@ def affinity(spec: Reader, key: str) -> Json:
     return section.known()
 
 
+def topology_spread(spec: Reader, key: str) -> list[Json]:
+    items = spec.sections(key)
+    for item in items:
+        item.text("topologyKey", form=LABEL_KEY, required=True)
+        for name in ("maxSkew", "whenUnsatisfiable"):
+            item.value(name, required=True)
+        for name in ("maxSkew", "minDomains"):
+            item.integer(name, low=1)
+        item.choice("whenUnsatisfiable", ("DoNotSchedule", "ScheduleAnyway"))
+        for name in ("nodeAffinityPolicy", "nodeTaintsPolicy"):
+            item.choice(name, ("Honor", "Ignore"))
+        item.texts("matchLabelKeys")
+        _label_selector(item.section("labelSelector"))
+    return [item.known() for item in items]
+
+
 def _quantities(section: Reader) -> dict[str, str]:
     return objects.given(**{name: section.quantity(name) for name in section.raw})
 
@@ -115,7 +131,11 @@ def _pod_term(term: Reader) -> None:
     term.text("topologyKey", form=LABEL_KEY, required=True)
     for key in ("namespaces", "matchLabelKeys", "mismatchLabelKeys"):
         term.texts(key)
-    for selector in (term.section("labelSelector"), term.section("namespaceSelector")):
-        selector.text_map("matchLabels", LABEL_KEY, LABEL_VALUE)
-        for expression in selector.sections("matchExpressions"):
-            _expression(expression, _OPERATORS)
+    for key in ("labelSelector", "namespaceSelector"):
+        _label_selector(term.section(key))
+
+
+def _label_selector(selector: Reader) -> None:
+    selector.text_map("matchLabels", LABEL_KEY, LABEL_VALUE)
+    for expression in selector.sections("matchExpressions"):
+        _expression(expression, _OPERATORS)

@@ -36,6 +36,6 @@ class Report:
             "ready": self.ready,
             "reason": self.reason,
             "message": self.message,
-            "status": self.status,
+            "status": self.log.redactor.tree(self.status),
             "requeue_after": math.ceil(self.requeue_after) if self.requeue_after else None,
         }

@@ -17,6 +17,9 @@ from .objects import Json, Path
 
 APPLIED = "steward.operators/applied"
 WOKEN = "steward.operators/woken"
+DEPENDS_ON = "steward.operators/depends-on"
+#: They only start a pass.
+WAKE_UPS = (WOKEN, DEPENDS_ON)
 
 # Set at creation and then left as found.
 _IMMUTABLE: dict[str, tuple[Path, ...]] = {
@@ -74,7 +77,7 @@ def apply_unmarked(
 
 def _without_wake_up(obj: Json) -> Json:
     """A manifest that was saved from a cluster holds an old one, which would be put back after every new one."""
-    annotations = {key: value for key, value in objects.annotations_of(obj).items() if key != WOKEN}
+    annotations = {key: value for key, value in objects.annotations_of(obj).items() if key not in WAKE_UPS}
     return {**obj, "metadata": objects.given(**{**obj["metadata"], "annotations": annotations})}
 
 

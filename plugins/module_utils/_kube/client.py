@@ -47,6 +47,14 @@ class Client:
                 return Kind(api_version, name, resource["namespaced"], resource["name"])
         raise _not_served(guess)
 
+    def serves_group(self, group: str) -> bool:
+        """Needs no right: every user may read a group's own page."""
+        try:
+            self.transport.request("GET", f"/apis/{group}")
+        except (errors.NotFound, errors.NotServed):
+            return False
+        return True
+
     def create(self, kind: Kind, obj: Json, *, manager: str = MANAGER) -> Json:
         path = kind.path(obj["metadata"].get("namespace"))
         return self._write(kind, "POST", path, obj, query={"fieldManager": manager})

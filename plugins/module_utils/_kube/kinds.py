@@ -52,14 +52,20 @@ class Kind:
         return {**identity, "metadata": {"name": name, **scope, **(metadata or {})}, **body}
 
 
+AUTOSCALER = Kind("autoscaling/v2", "HorizontalPodAutoscaler")
 CLAIM = Kind("v1", "PersistentVolumeClaim")
 CONFIG_MAP = Kind("v1", "ConfigMap")
+CONTROLLER_REVISION = Kind("apps/v1", "ControllerRevision")
 CRD = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", namespaced=False)
+DEPLOYMENT = Kind("apps/v1", "Deployment")
 DISRUPTION_BUDGET = Kind("policy/v1", "PodDisruptionBudget")
 EVENT = Kind("v1", "Event")
+INGRESS = Kind("networking.k8s.io/v1", "Ingress")
 LEASE = Kind("coordination.k8s.io/v1", "Lease")
 NAMESPACE = Kind("v1", "Namespace", namespaced=False)
 POD = Kind("v1", "Pod")
+POD_MONITOR = Kind("monitoring.coreos.com/v1", "PodMonitor")
+REPLICA_SET = Kind("apps/v1", "ReplicaSet")
 ROLE = Kind("rbac.authorization.k8s.io/v1", "Role")
 ROLE_BINDING = Kind("rbac.authorization.k8s.io/v1", "RoleBinding")
 SECRET = Kind("v1", "Secret")

@@ -28,6 +28,18 @@ class PlanningClient(Client):
         key = (kind.qualified, (kind.namespaced and namespace) or "", name)
         return self._planned[key] if key in self._planned else super().get(kind, namespace, name)
 
+    def find(self, kind: Kind, namespace: str | None, *, labels: str = "", fields: str = "") -> list[Json]:
+        """An object that is only planned is found by selectors of the form a=b,c=d."""
+        stored = {_key(kind, obj): obj for obj in super().find(kind, namespace, labels=labels, fields=fields)}
+        wanted = dict(term.partition("=")[::2] for term in labels.split(",") if term)
+        for key, obj in self._planned.items():
+            is_in_scope = key[0] == kind.qualified and (not namespace or key[1] in (namespace, ""))
+            if obj is None:
+                stored.pop(key, None)
+            elif key in stored or (is_in_scope and not fields and objects.has_labels(objects.labels_of(obj), wanted)):
+                stored[key] = obj
+        return [stored[key] for key in sorted(stored)]
+
     def create(self, kind: Kind, obj: Json, *, manager: str = MANAGER) -> Json:
         create = super().create
         return self._plan(kind, obj, lambda: create(kind, obj, manager=manager), _as_new(obj))
@@ -41,6 +53,8 @@ class PlanningClient(Client):
     ) -> Json:
         send = super().patch
         guess: Json = objects.merged(live, patch)
+        if guess.get("spec") != live.get("spec") and "generation" in live["metadata"]:
+            guess = objects.merged(guess, {"metadata": {"generation": live["metadata"]["generation"] + 1}})
         if subresource or _key(kind, live) in self._planned:
             # The server would patch what it stores, and so forget what was planned before.
             self._planned[_key(kind, live)] = guess

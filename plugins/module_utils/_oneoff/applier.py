@@ -64,6 +64,8 @@ class Applier:
             live = None
         if live is None and namespace:
             self._ensure_namespace(namespace)
+        if operator := _registry.for_object(obj):
+            obj = operator.as_stored(obj, live)
         written = apply.apply_unmarked(self._client, kind, obj, live, _MANAGER, _FROM_KUBECTL)
         if written and (live is None or objects.without_server_fields(written) != objects.without_server_fields(live)):
             self._record(Change.of(live, written))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from .. import _registry
 from .._core import engine, stops
 from .._core.operators import Settings
 from .._core.report import Report
@@ -65,9 +66,19 @@ def settle(
         target = progress.target
         reports[target] = report = engine.reconcile(target.operator, client, target.namespace, target.name, settings)
         on_pass(target, report)
+        _add_peers(pending, report, reports if client.planning else ())
         due = None if client.planning else progress.next_pass(report, time.monotonic(), end)
         if due is None:
             pending.remove(progress)
         else:
             progress.due = due
     return reports
+
+
+def _add_peers(pending: list[_Progress], report: Report, finished: Collection[Target]) -> None:
+    """No operator may be running to act on a nudge."""
+    for peer in report.log.peers:
+        if operator := _registry.for_object(peer):
+            target = Target.of(operator, peer)
+            if target not in finished and all(item.target != target for item in pending):
+                pending.append(_Progress(target))

@@ -6,5 +6,6 @@ import importlib
 import pkgutil
 
 
-def contracts():
-    return [importlib.import_module(f"{__name__}.{found.name}").CONTRACT for found in pkgutil.iter_modules(__path__)]
+def contracts(config):
+    names = config.getoption("--kind") or [found.name for found in pkgutil.iter_modules(__path__)]
+    return [importlib.import_module(f"{__name__}.{name}").CONTRACT for name in names]
