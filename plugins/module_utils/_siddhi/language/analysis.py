@@ -1,0 +1,84 @@
+"""From the user's apps to the parts that are deployed. Nothing here reads or writes a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from . import advice, identities, outline, splitting, state, variables
+from .comparison import same_app
+from .model import App, Identity, Messaging, Part, Plan, Role
+from .outline import Outline
+from .script import Script
+from .transports import Defaults, Transport
+
+__all__ = ["describe", "plan", "same_app"]
+
+
+def plan(
+    apps: Sequence[App],
+    *,
+    namespace: str,
+    name: str,
+    env: Mapping[str, str] | None = None,
+    deferred: Collection[str] = (),
+    look_up: variables.LookUp = variables.no_value,
+    runner: Mapping[str, Any] | None = None,
+    messaging: Messaging | None = None,
+    known: Sequence[Identity] = (),
+) -> Plan:
+    """`env` holds the literal variables and `deferred` names those of `valueFrom`; `known` are the parts that run."""
+    values: dict[str, str | None] = {}
+
+    def value_of(variable: str) -> str | None:
+        # The runner's own pass also meets the literal variables: in its configuration, and inside other values.
+        if env and variable in env:
+            return env[variable]
+        if variable not in values:
+            values[variable] = look_up(variable)
+        return values[variable]
+
+    defaults, namer = Defaults(runner), identities.Namer(namespace, name, known)
+    parts: list[Part] = []
+    advisories: list[str] = []
+    for script in [Script(each, env or {}, value_of) for each in apps]:
+        app = outline.read(script, defaults)
+        outline.check_inputs(app)
+        if messaging and app.has_queries:
+            parts += splitting.Splitter(app, messaging, namer).parts()
+        else:
+            parts.append(_whole(app, state.holds_state(app)))
+        advisories += advice.on_app(app, {*deferred, *(env or ())}, split=bool(messaging and app.has_queries))
+    advisories += advice.on_names(parts, known)
+    return Plan(tuple(parts), tuple(dict.fromkeys(advisories)), tuple(sorted(values)))
+
+
+def describe(
+    text: str, *, runner: Mapping[str, Any] | None = None, look_up: variables.LookUp = variables.no_value
+) -> Part:
+    """Analyse a text that is already deployed, as it is."""
+    app = outline.read(Script(App("status.partialApps", text), {}, look_up), Defaults(runner))
+    identity = identities.from_name(app.name)
+    if identity.name == identity.app:
+        return _whole(app, state.holds_state(app))
+    sources = [source for stream in app.streams for source in stream.sources]
+    sinks = [sink for stream in app.streams for sink in stream.sinks]
+    if identity.role is Role.PASSTHROUGH:
+        return _whole(app, any(map(state.source_holds_state, sources)), uses_messaging=True)
+    # A source that stands in for an inMemory topic does not make its app stateful.
+    own = [each for each in sources if not _is_generated(app, each) or _carries_stream(each, identity)]
+    persistent = any(map(state.source_holds_state, own)) or state.beyond_sources(app)
+    return _whole(app, persistent, uses_messaging=any(_is_generated(app, each) for each in sources + sinks))
+
+
+def _whole(app: Outline, persistent: bool, uses_messaging: bool = False) -> Part:
+    ports = splitting.listening(app, app.streams)
+    return Part(identities.from_name(app.name), app.script.text, ports, persistent, uses_messaging)
+
+
+def _is_generated(app: Outline, transport: Transport) -> bool:
+    return app.script.text.startswith(f"@{transport.note.name}(type='nats',cluster.id=", transport.note.node.start)
+
+
+def _carries_stream(source: Transport, identity: Identity) -> bool:
+    return (source.option("destination") or "").startswith(f"{identity.app}_")

@@ -1,0 +1,105 @@
+"""A parsed app, as the analysis sees it: its name, its streams, and what reads and fills them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from . import identities, notes, parser, rules, variables
+from .script import Script
+from .tokens import Token
+from .transports import Defaults, Transport, read_transport
+from .tree import Node
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: Token
+    #: The definition with its annotations.
+    statement: Node
+    attributes: Node
+    sources: tuple[Transport, ...]
+    sinks: tuple[Transport, ...]
+
+
+@dataclass(frozen=True)
+class Outline:
+    script: Script
+    tree: Node
+    name: str
+    #: The name as it stands in the text, where it may hold variables.
+    name_token: Token
+    streams: tuple[Stream, ...]
+    read: frozenset[str]
+    filled: frozenset[str]
+
+    @property
+    def has_queries(self) -> bool:
+        return any(statement.nodes("query", "partition") for statement in self.tree.nodes("statement"))
+
+
+def compile_tree(script: Script) -> Node:
+    """Accept what Siddhi's compiler accepts."""
+    name = identities.declared_name(script)
+    script.name = name if name and identities.is_usable(name) else None
+    tree = parser.parse(script)
+    rules.check(script, tree)
+    return tree
+
+
+def read(script: Script, defaults: Defaults) -> Outline:
+    tree = compile_tree(script)
+    name, name_token = _name(script, tree)
+    statements = [each for each in tree.nodes("statement") if each.nodes()]
+    if not statements:
+        raise script.error(tree.end - 1, "the app defines nothing. Define a stream.")
+    streams = tuple(_stream(script, each, defaults) for each in statements if each.nodes("stream"))
+    consumed = frozenset(map(_stream_name, tree.walk("input", "partition_key")))
+    return Outline(script, tree, name, name_token, streams, consumed, frozenset(map(_stream_name, tree.walk("insert"))))
+
+
+def check_inputs(app: Outline) -> None:
+    """Refuse a query that reads what nothing defines or fills."""
+    bodies = [statement.nodes()[-1] for statement in app.tree.nodes("statement") if statement.nodes()]
+    defined = {body.tokens("NAME")[0].value for body in bodies if body.rule not in ("query", "partition", "function")}
+    shared = defined | {f"!{name}" for name in defined} | {name for name in app.filled if not name.startswith("#")}
+    if any(map(variables.names, shared)):
+        return
+    for body in bodies:
+        local = set(map(_stream_name, body.walk("insert")))
+        for node in body.walk("input", "lookup"):
+            name = _stream_name(node)
+            if name not in shared and name not in local and not variables.names(name):
+                alike = sorted(each for each in shared | local if each.lower() == name.lower())
+                remedy = f"Letter case counts: write {alike[0]}." if alike else "Define it, or correct the name."
+                raise app.script.error(node.tokens("NAME")[0].start, f"nothing defines or fills {name}. {remedy}")
+
+
+def _stream_name(node: Node) -> str:
+    """With the `#` of a partition's own stream, or the `!` of a fault stream."""
+    return "".join(word for word in node.words() if word in ("#", "!")) + node.tokens("NAME")[0].value
+
+
+def _name(script: Script, tree: Node) -> tuple[str, Token]:
+    headers = notes.named(tree, "name")
+    token = headers[0].token("") if headers else None
+    if not token:
+        raise script.error(tree.start, "the app has no name. Start it with @App:name('MyApp').")
+    if headers[1:]:
+        raise script.error(headers[1].node.start, "the app has two names. Remove one @App:name.")
+    name = script.needed(token.value, token.start, "the app's name")
+    if not identities.is_usable(name):
+        raise script.error(
+            token.start,
+            "the app's name becomes a ConfigMap key, so it can hold only letters, digits, '-', '_' and '.', "
+            f"{identities.MAX_LENGTH} at most, and cannot start with '..'. Rename the app.",
+        )
+    return name, token
+
+
+def _stream(script: Script, statement: Node, defaults: Defaults) -> Stream:
+    body = statement.nodes()[-1]
+    sources, sinks = (
+        tuple(read_transport(script, note, defaults) for note in notes.named(statement, side))
+        for side in ("source", "sink")
+    )
+    return Stream(body.tokens("NAME")[0], statement, body.nodes("attributes")[0], sources, sinks)

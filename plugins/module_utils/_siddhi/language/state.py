@@ -1,0 +1,63 @@
+"""Whether an app holds state. In doubt it does: that guess costs a volume, and the other loses data."""
+
+from __future__ import annotations
+
+from . import notes, patterns, ports, variables
+from .outline import Outline
+from .transports import Transport
+from .tree import Node
+
+_STATELESS_SOURCES = ports.HTTP | ports.GRPC | ports.PASSIVE | {"tcp"}
+_STATEFUL_SINKS = frozenset({"kafka", "kafkamultidc", "prometheus"})
+# Siddhi's own functions, but for the aggregators.
+_SCALARS = frozenset(
+    {
+        *("cast", "coalesce", "convert", "createset", "currenttimemillis", "default", "eventtimestamp", "ifthenelse"),
+        *("log", "maximum", "minimum", "pol2cart", "sizeofset", "uuid"),
+        *(f"instanceof{kind}" for kind in ("boolean", "double", "float", "integer", "long", "string")),
+    }
+)
+# The namespaces whose functions hold no state, each with its exceptions.
+_NAMESPACES = {
+    "str": ("groupconcat", "tokenize"),
+    "math": ("percentile",),
+    "json": ("group", "groupasobject"),
+    "map": ("collect", "merge"),
+    "list": ("collect", "merge"),
+    "time": (),
+    "unitconversion": (),
+}
+
+
+def source_holds_state(source: Transport) -> bool:
+    return source.type not in _STATELESS_SOURCES
+
+
+def holds_state(app: Outline) -> bool:
+    return any(source_holds_state(each) for stream in app.streams for each in stream.sources) or beyond_sources(app)
+
+
+def beyond_sources(app: Outline) -> bool:
+    sinks = [sink.type for stream in app.streams for sink in stream.sinks]
+    if any(kind in _STATEFUL_SINKS or variables.names(kind) for kind in sinks):
+        return True
+    scripts = {function.tokens("NAME")[0].value for function in app.tree.walk("function")}
+    return any(_remembers(node, scripts) for node in app.tree.walk())
+
+
+def _remembers(node: Node, scripts: set[str]) -> bool:
+    match node.rule:
+        case "statement":
+            return bool(node.nodes("table")) and not notes.named(node, "store")
+        case "flow":
+            return not patterns.is_plain(node)
+        case "call":
+            *namespace, name = (token.value for token in node.tokens("NAME"))
+            if not namespace:
+                return name.lower() not in _SCALARS and name not in scripts
+            exceptions = _NAMESPACES.get(namespace[0].lower())
+            return exceptions is None or name.lower() in exceptions or bool(variables.names(name))
+        case "column":
+            # The runner may fill in any list of columns here, aggregates included.
+            return len(node.children) == 1 and bool(variables.names(next(node.leaves()).text))
+    return node.rule in ("window", "windowing", "aggregation", "join", "rate")

@@ -1,0 +1,50 @@
+"""The parse tree. A node is named after its rule in the grammar, and keeps all its tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .tokens import Token
+
+
+class Node:
+    __slots__ = ("children", "rule")
+
+    def __init__(self, rule: str, children: list[Node | Token]) -> None:
+        self.rule = str(rule)
+        self.children = children
+
+    @property
+    def start(self) -> int:
+        return self.children[0].start
+
+    @property
+    def end(self) -> int:
+        return self.children[-1].end
+
+    def nodes(self, *rules: str) -> list[Node]:
+        """The children of these rules, or of any."""
+        return [child for child in self.children if isinstance(child, Node) and (not rules or child.rule in rules)]
+
+    def tokens(self, *types: str) -> list[Token]:
+        return [child for child in self.children if isinstance(child, Token) and (not types or child.type in types)]
+
+    def words(self) -> list[str]:
+        """The keywords and signs among the children."""
+        return [token.text.lower() for token in self.tokens() if token.type != "NAME"]
+
+    def walk(self, *rules: str) -> Iterator[Node]:
+        """This node and all below it that are of these rules, or of any, in the order of the text."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            if not rules or node.rule in rules:
+                yield node
+            pending.extend(reversed(node.nodes()))
+
+    def leaves(self) -> Iterator[Token]:
+        for child in self.children:
+            if isinstance(child, Token):
+                yield child
+            else:
+                yield from child.leaves()
