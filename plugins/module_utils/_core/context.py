@@ -87,12 +87,14 @@ class Pass:
         whole: Collection[Path] = (),
         restarts: tuple[str, ...] = (),
         owned: bool = True,
+        as_found: Collection[Path] = (),
     ) -> Json:
         """Brings a child in step. Under the paths in `whole`, what upstream wrote and we do not want is removed."""
         ownership.wait_if_deleting(live)
         handover = apply.Handover(self.operator.predecessors, whole)
         with _about(manifest):
-            written = apply.apply_child(self.client, self.owned(manifest) if owned else manifest, live, handover)
+            body = self.owned(manifest) if owned else manifest
+            written = apply.apply_child(self.client, body, live, handover, as_found)
         if owned:
             self.children[Kind.of(manifest)] = objects.name(manifest)
         return self._record(live, written, restarts) if written else live or {}
@@ -131,6 +133,13 @@ class Pass:
             self.confirm_resource()
             self.client.delete(Kind.of(live), live, propagation=propagation)
             self.changes.add(Change.of(live, None))
+
+    def hasten(self, pod: Json, seconds: int) -> None:
+        """Cuts the grace period of a pod that is already ending."""
+        if objects.is_deleting(pod) and pod["metadata"].get("deletionGracePeriodSeconds", 0) > seconds:
+            self.confirm_resource()
+            self.client.delete(Kind.of(pod), pod, grace=seconds)
+            self.changes.add(Change.of(pod, None))
 
     def confirm_resource(self) -> None:
         """Called before anything is destroyed: the resource that asks for it must still be the one in the cluster."""

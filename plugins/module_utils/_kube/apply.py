@@ -39,15 +39,22 @@ class Handover:
     whole: Collection[Path] = ()
 
 
-def apply_child(client: Client, wanted: Json, live: Json | None, handover: Handover) -> Json | None:
-    """Returns the object as written, or None if it needed no write. A field that is None in `wanted` is cleared."""
+def apply_child(
+    client: Client, wanted: Json, live: Json | None, handover: Handover, as_found: Collection[Path] = ()
+) -> Json | None:
+    """Returns the object as written, or None if it needed no write. A field that is None in `wanted` is cleared.
+
+    The fields in `as_found` are set at creation and then left to others. Leaving one out would reset it instead.
+    """
     kind = Kind.of(wanted)
-    stamp = objects.digest(_mutable(wanted))
+    fixed = (*_IMMUTABLE.get(kind.name, ()), *as_found)
+    stamp = objects.digest(_without(wanted, fixed))
     body = objects.merged(objects.without_nulls(wanted), {"metadata": {"annotations": {APPLIED: stamp}}})
     if live is None:
         return client.apply(kind, body)
     stale = [path for path in objects.null_paths(wanted) if objects.dig(live, *path) is not None]
-    if not stale and objects.annotations_of(live).get(APPLIED) == stamp and _is_ours(_mutable(body), live, MANAGER):
+    is_current = not stale and objects.annotations_of(live).get(APPLIED) == stamp
+    if is_current and _is_ours(_without(body, fixed), live, MANAGER):
         return None
     for path in stale:
         # Nobody owns a default, so no apply can remove it; and it may be invalid beside the new value next to it.
@@ -55,7 +62,7 @@ def apply_child(client: Client, wanted: Json, live: Json | None, handover: Hando
     if APPLIED not in objects.annotations_of(live):
         live = _prepare_first_contact(client, kind, live, handover)
     handover = Handover((*handover.predecessors, takeover.CREATOR), handover.whole)
-    return _update(client, kind, _with_live_immutables(body, live), live, MANAGER, handover)
+    return _update(client, kind, _with_live_values(body, live, fixed), live, MANAGER, handover)
 
 
 def apply_unmarked(
@@ -96,8 +103,8 @@ def _precondition(live: Json) -> Json:
     return {key: live["metadata"].get(key) for key in ("uid", "resourceVersion")}
 
 
-def _with_live_immutables(body: Json, live: Json) -> Json:
-    for path in _IMMUTABLE.get(body["kind"], ()):
+def _with_live_values(body: Json, live: Json, paths: Collection[Path]) -> Json:
+    for path in paths:
         if objects.dig(body, *path) is not None:
             body = objects.merged(body, objects.nest(path, None))
             body = objects.merged(body, objects.nest(path, objects.dig(live, *path)))
@@ -110,9 +117,9 @@ def _update(client: Client, kind: Kind, body: Json, live: Json, manager: str, ha
     return client.apply(kind, objects.merged(body, {"metadata": _precondition(live)}), manager=manager)
 
 
-def _mutable(obj: Json) -> Json:
+def _without(obj: Json, paths: Collection[Path]) -> Json:
     result = copy.deepcopy(obj)
-    for *parents, key in _IMMUTABLE.get(obj["kind"], ()):
+    for *parents, key in paths:
         (objects.dig(result, *parents) or {}).pop(key, None)
     return result
 

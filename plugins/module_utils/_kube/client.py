@@ -78,9 +78,11 @@ class Client:
         """What `patch` would store."""
         return self._merge(kind, live, patch, subresource, {"fieldManager": MANAGER, "dryRun": "All"})
 
-    def delete(self, kind: Kind, live: Json, *, propagation: str = "Background") -> None:
+    def delete(self, kind: Kind, live: Json, *, propagation: str = "Background", grace: int | None = None) -> None:
         """Deletes this very object, and never a later one of the same name."""
-        options = {"propagationPolicy": propagation, "preconditions": {"uid": live["metadata"]["uid"]}}
+        options = objects.given(
+            propagationPolicy=propagation, gracePeriodSeconds=grace, preconditions={"uid": live["metadata"]["uid"]}
+        )
         with suppress(errors.NotFound):
             self._write(kind, "DELETE", _path(kind, live), options)
 

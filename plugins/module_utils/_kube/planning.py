@@ -61,7 +61,7 @@ class PlanningClient(Client):
             return guess
         return self._plan(kind, live, lambda: send(kind, live, patch, manager=manager), guess)
 
-    def delete(self, kind: Kind, live: Json, *, propagation: str = "Background") -> None:
+    def delete(self, kind: Kind, live: Json, *, propagation: str = "Background", grace: int | None = None) -> None:
         self._planned[_key(kind, live)] = None
 
     def rehearse(self, kind: Kind, obj: Json) -> None:
