@@ -36,7 +36,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         module: Module = importlib.import_module(f"ansible_collections.{_COLLECTION}.plugins.modules.{name}").MODULE
         arguments = {**self._kubernetes_core_defaults(module), **self._task.args}
         if self._connection.transport == "local" and not self._connection.become and not self._task.async_val:
-            return self._run_here(module, arguments, task_vars)
+            return self._run_here(name, module, arguments, task_vars)
         result: dict[str, Any] = self._execute_module(
             f"{_COLLECTION}.{name}", arguments, task_vars=task_vars, wrap_async=bool(self._task.async_val)
         )
@@ -56,7 +56,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         usable = unset | (module.options.keys() & {"namespace"})
         return {key: value for key, value in found.items() if key in usable}
 
-    def _run_here(self, module: Module, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def _run_here(self, name: str, module: Module, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
         runtime = Runtime.of(task_vars)
@@ -78,7 +78,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         with _environment({**(runtime.environment if runtime else {}), **environment}):
             result = module.run(call)
         for report in call.reports:
-            if runtime and (again := runtime.watch_children(report)):
+            if runtime and (again := runtime.watch_children(name, report)):
                 result["requeue_after"] = math.ceil(again)
         masked: dict[str, Any] = redactor.tree(result)
         return masked

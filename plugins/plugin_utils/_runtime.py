@@ -5,11 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ..module_utils._core.report import Report
 from ..module_utils._core.stops import AT_ONCE
-from ..module_utils._kube import client, errors
+from ..module_utils._kube import client, errors, objects
+from ..module_utils._kube.kinds import Kind
 
 # watches.yaml sets it to the operator's own KUBECONFIG. The runtime leaves the text as it is if there is none.
 _OWN_KUBECONFIG = "steward_operator_kubeconfig"
@@ -21,6 +23,8 @@ class Runtime:
 
     def __init__(self, task_vars: Mapping[str, Any]) -> None:
         self._proxy = os.environ.get("K8S_AUTH_KUBECONFIG")
+        # With no entrypoint there is no such folder, and the proxy is asked in every run.
+        self._notes = os.environ.get("STEWARD_WATCHED_FOLDER", os.devnull)
         own = str(task_vars[_OWN_KUBECONFIG])
         self._namespace = task_vars["ansible_operator_meta"].get("namespace")
         # The runtime's own selector filters only events: a timer or a child still brings it a resource that has left.
@@ -34,20 +38,29 @@ class Runtime:
     def of(cls, task_vars: Mapping[str, Any]) -> Runtime | None:
         return cls(task_vars) if "ansible_operator_meta" in task_vars and _OWN_KUBECONFIG in task_vars else None
 
-    def watch_children(self, report: Report) -> float | None:
+    def watch_children(self, owner: str, report: Report) -> float | None:
         """The runtime watches a kind once its proxy has served an owned object of it from the cache.
 
         Returns when to come back, if a child is too new to be in that cache.
         """
-        if not self._proxy or not report.children:
+        # A read would make it keep every Secret in memory.
+        wanted = {kind: name for kind, name in report.children.items() if kind.name != "Secret"}
+        unwatched = {kind: name for kind, name in wanted.items() if not os.path.exists(self._note(owner, kind))}
+        if not self._proxy or not unwatched:
             return None
         created = {change.kind for change in report.log.changes if change.outcome == "created"}
         again = None
         # Without the watches, the period still repairs drift.
         with contextlib.suppress(errors.StewardError), client.connect({"kubeconfig": self._proxy}) as proxy:
-            for kind, name in report.children.items():
-                # A read would make it keep every Secret in memory.
-                if kind.name != "Secret":
-                    answer = proxy.transport.exchange("GET", kind.path(self._namespace, name))
-                    again = AT_ONCE if answer.headers.get("X-Cache") != "HIT" and kind.name in created else again
+            for kind, name in unwatched.items():
+                answer = proxy.transport.exchange("GET", kind.path(self._namespace, name))
+                if answer.headers.get("X-Cache") != "HIT":
+                    again = AT_ONCE if kind.name in created else again
+                elif objects.dig(answer.json_object(), "metadata", "ownerReferences"):
+                    with contextlib.suppress(OSError):
+                        Path(self._note(owner, kind)).touch()
         return again
+
+    def _note(self, owner: str, kind: Kind) -> str:
+        """The file that says that the runtime watches this kind of child. The entrypoint removes it with the runtime."""
+        return os.path.join(self._notes, f"{owner} {kind.qualified}")

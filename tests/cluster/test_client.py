@@ -7,7 +7,7 @@ import sys
 import time
 
 import pytest
-from ansible_collections.steward.operators.plugins.module_utils._kube import client, errors, events, kinds
+from ansible_collections.steward.operators.plugins.module_utils._kube import client, errors, events, kinds, kubernetes_parts
 from ansible_collections.steward.operators.plugins.module_utils._kube.transport import Transport
 
 from tests.lab.ports import free_port
@@ -119,7 +119,10 @@ def test_a_missing_crd_is_not_taken_for_a_missing_object(proxied, ns, api_versio
 
 
 def test_a_missing_library_is_one_clear_message(steward, ns, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("kubernetes.")]:
+        monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "kubernetes", None)
+    kubernetes_parts.load.cache_clear()
     assert_one_clear_message(steward.once("rabbitmq", ns, "mq"), f"{sys.executable} -m pip install kubernetes")
 
 

@@ -126,6 +126,17 @@ class Api:
         items = self.request("GET", resource.path(ns), query={"labelSelector": selector})["items"]
         return [{"apiVersion": resource.api_version, "kind": resource.kind, **item} for item in items]
 
+    @contextmanager
+    def watching(self, kind: str, ns: str | None = None) -> Iterator[Iterator[Object]]:
+        """Gives each object as it is and then after each change, for a minute."""
+        url = f"{self._server}{self._resolve(kind).path(ns)}?watch=true&resourceVersion=0&timeoutSeconds=60"
+        headers = {"Authorization": f"Bearer {self._token}"}
+        response = self._pool.request("GET", url, headers=headers, preload_content=False, timeout=70)
+        try:
+            yield (json.loads(line)["object"] for line in response)
+        finally:
+            response.close()
+
     def create(self, obj: Object, *, manager: str = MANAGER) -> Object:
         return dict(self.request("POST", self._collection_of(obj), obj, query={"fieldManager": manager}))
 

@@ -6,7 +6,7 @@ installed only one may send: ours if our ansible-runner has moved the address to
 
 from __future__ import annotations
 
-import http.client
+import contextlib
 import json
 import socket
 import sys
@@ -15,6 +15,7 @@ from typing import Any
 from .runner import EVENTS_SETTING, STOCK_EVENTS_SETTING
 
 _SECONDS = 30
+_HEAD = b"POST /events/ HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 
 
 def status_handler(runner_config: Any, data: dict[str, Any]) -> None:
@@ -30,16 +31,31 @@ def event_handler(runner_config: Any, data: dict[str, Any]) -> None:
     if data.get("event") == "runner_on_unreachable":
         # The operator would count the run as a success, and release a finalizer.
         data = {**data, "event": "runner_on_failed"}
-    connection = http.client.HTTPConnection("localhost", timeout=_SECONDS)
-    connection.sock = socket.socket(socket.AF_UNIX)
-    try:
-        connection.sock.settimeout(_SECONDS)
-        connection.sock.connect(address)
-        path = runner_config.settings.get("runner_http_path", "/events/")
-        connection.request("POST", path, json.dumps(data), {"Content-Type": "application/json"})
-        # A post that is still being handled when the run ends would crash the operator.
-        connection.getresponse().read()
-    except (ConnectionError, FileNotFoundError):
-        pass  # It stops listening once it has seen requeue_after.
-    finally:
-        connection.close()
+    with contextlib.closing(Sender(address)) as sender, contextlib.suppress(ConnectionError, FileNotFoundError):
+        sender.post(data)
+
+
+class Sender:
+    """Speaks the little HTTP that this takes, over one connection."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._socket: socket.socket | None = None
+
+    def post(self, event: dict[str, Any]) -> None:
+        """Waits for the answer: a post that is still being handled when the run ends would crash the operator."""
+        if self._socket is None:
+            self._socket = socket.socket(socket.AF_UNIX)
+            self._socket.settimeout(_SECONDS)
+            self._socket.connect(self._address)
+        body = json.dumps(event).encode()
+        self._socket.sendall(_HEAD % len(body) + body)
+        answer = b""
+        while b"\r\n\r\n" not in answer and (more := self._socket.recv(4096)):
+            answer += more
+        if not answer.startswith(b"HTTP/1.1 204"):
+            raise ConnectionError(f"the runtime did not take the event: {answer[:40]!r}")
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()

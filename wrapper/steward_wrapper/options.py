@@ -32,6 +32,9 @@ class Options:
     #: The enabled ones.
     entries: tuple[Entry, ...]
     run_seconds: int
+    is_warm: bool
+    #: None leaves it to each runner.
+    max_runs: int | None
     #: None without leader election.
     lease_namespace: str | None
     runtime_program: str
@@ -45,7 +48,6 @@ def read(given: Flags) -> Options:
     namespaces = _variable("WATCH_NAMESPACE", lambda text: tuple(map(flags.namespace, _words(text))))
     run_seconds = _variable("STEWARD_RUN_SECONDS", lambda text: flags.positive(text or str(_DEFAULT_RUN_SECONDS)))
     _variable("STEWARD_ENDPOINTS", endpoints.Endpoints)
-    _variable("STEWARD_RUNNER", _check_runner)
     known = watches.load(given.watches_file, selector.expressions())
     entries = _variable("STEWARD_KINDS", lambda text: _enabled(known, _words(text)))
     settings = Settings(
@@ -63,6 +65,8 @@ def read(given: Flags) -> Options:
         settings=settings,
         entries=entries,
         run_seconds=run_seconds,
+        is_warm=_variable("STEWARD_RUNNER", _is_warm),
+        max_runs=_variable("STEWARD_MAX_RUNS", lambda text: flags.positive(text) if text else None),
         lease_namespace=_lease_namespace(given),
         runtime_program=_program("ansible-operator", path),
         stock_runner=_program("ansible-runner", path),
@@ -85,9 +89,10 @@ def _words(text: str) -> list[str]:
     return words
 
 
-def _check_runner(text: str) -> None:
-    if text not in ("", "stock"):
-        raise errors.BadInput(f"There is no runner {text!r}. Leave it empty, or say stock.")
+def _is_warm(text: str) -> bool:
+    if text not in ("", "warm", "stock"):
+        raise errors.BadInput(f"There is no runner {text!r}. Say warm or stock.")
+    return text == "warm"
 
 
 def _enabled(entries: tuple[Entry, ...], wanted: list[str]) -> tuple[Entry, ...]:

@@ -41,12 +41,16 @@ def adopt_orphans() -> None:
     _prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
+def on_parent_death(number: int) -> None:
+    _prctl(_SET_PARENT_DEATH_SIGNAL, number, 0, 0, 0)
+
+
 def dying_with_us() -> Callable[[], None]:
     """A `preexec_fn`. The child must be started by the main thread, as it dies with the thread."""
     parent = os.getpid()
 
     def arrange() -> None:
-        _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+        on_parent_death(signal.SIGKILL)
         if os.getppid() != parent:
             os._exit(1)
 
@@ -78,6 +82,10 @@ def _children() -> list[int]:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except ChildProcessError:
         return []
+    # Not every kernel has this file, and with several threads it is not complete.
+    if os.listdir("/proc/self/task") == [str(os.getpid())]:
+        with contextlib.suppress(OSError), open(f"/proc/self/task/{os.getpid()}/children", "rb") as file:
+            return [int(word) for word in file.read().split()]
     found = []
     for name in filter(str.isdecimal, os.listdir("/proc")):
         with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:

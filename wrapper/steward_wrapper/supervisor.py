@@ -23,6 +23,7 @@ from .processes import StopSignal
 from .runner import RUNTIME_FOLDER
 from .server import Server
 from .steward import client, errors, transport
+from .warm.keeper import Keeper
 from .watches import Entry
 from .workspace import Workspace
 
@@ -36,6 +37,8 @@ _STOP_GRACE_SECONDS = 5
 _RESTART_GRACE_SECONDS = 20
 # With the grace and the killing, a stop stays within the 10 s that a pod has.
 _LEASE_SECONDS = 2
+# The warm parent kills a run as soon as its client is gone.
+_KILL_SECONDS = 1
 _FIXED_PORTS = (8888, 5050)
 # With these a run would reach another cluster than the runtime, or skip its task. Either way it would succeed,
 # and the runtime would release a finalizer.
@@ -70,6 +73,7 @@ class Supervisor:
         companion = [sys.executable, "-m", "steward_wrapper.companion", options.settings.to_json()]
         self._companion = Child("companion", companion, environment)
         self._runtime = Child("runtime", _runtime_command(options, space.watches_file), environment)
+        self._warm = Keeper(space.plan_file, environment, wanted=options.is_warm)
         self._discovery = Discovery(api, options.entries, options.settings.namespaces)
         self._health = health.Health(options, self._runtime, self._companion, self._discovery)
         namespace = options.lease_namespace
@@ -83,6 +87,7 @@ class Supervisor:
         threading.Thread(target=Server(listener, checks).serve_forever, args=(60,), name="health", daemon=True).start()
         _repeat(self._discovery.refresh, lambda: _DISCOVERY_SECONDS if self._discovery.reachable else 1)
         _repeat(self._health.probe, lambda: _PROBE_SECONDS / 10 if self._health.is_starting() else _PROBE_SECONDS)
+        _repeat(self._warm.probe, lambda: _PROBE_SECONDS / 20 if self._warm.is_starting else _PROBE_SECONDS)
         _repeat(self._sweep, lambda: _SWEEP_SECONDS)
         try:
             while not self._stop.received:
@@ -97,13 +102,15 @@ class Supervisor:
             self._sweep(at_once=True)
 
     def _step(self) -> None:
-        if self._companion.is_due:
-            self._companion.start()
+        for child in (self._warm, self._companion):
+            if child.is_due:
+                child.start()
+        self._warm.kill_if_frozen()
         served = self._discovery.served
         if self._runtime.life and served != self._watched:
             _log.info("The served kinds have changed, so the runtime is restarted.")
             self._stop_runtime(_RESTART_GRACE_SECONDS)
-        elif self._runtime.is_due and self._discovery.reachable:
+        elif self._runtime.is_due and self._discovery.reachable and not self._warm.is_starting:
             self._start_runtime(self._discovery.served)
 
     def _tick(self) -> None:
@@ -115,6 +122,10 @@ class Supervisor:
         ended = processes.reap()
         if (life := self._companion.life) and life.process.pid in ended:
             self._companion.note_end(ended[life.process.pid])
+        if (life := self._warm.life) and life.process.pid in ended:
+            self._warm.note_end(ended[life.process.pid])
+            self._kill_all_but(self._runtime, self._companion)
+            self._space.clear_warm_runs()
         if (life := self._runtime.life) and life.process.pid in ended:
             self._runtime.note_end(ended[life.process.pid])
             self._clear_after(life)
@@ -153,8 +164,11 @@ class Supervisor:
 
     def _clear_after(self, runtime: Life) -> None:
         """The Lease goes last, so that no run of ours overlaps one of the next leader."""
-        companion = self._companion.life
-        processes.kill_descendants(spare=[companion.process.pid] if companion else [])
+        self._kill_all_but(self._companion, self._warm)
+        if (warm := self._warm.life) and not self._space.await_warm_runs(_KILL_SECONDS):
+            self._kill_all_but(self._companion)
+            warm.told_to_stop = True
+            self._warm.note_end(-signal.SIGKILL)
         self._space.clear_runs()
         self._sweep(at_once=True)
         if self._lease:
@@ -163,6 +177,9 @@ class Supervisor:
             )
             release.start()
             release.join(_LEASE_SECONDS)
+
+    def _kill_all_but(self, *spared: Child) -> None:
+        processes.kill_descendants(spare=[child.life.process.pid for child in spared if child.life])
 
     def _sweep(self, *, at_once: bool = False) -> None:
         for entry, namespaced in self._discovery.namespaced.items():

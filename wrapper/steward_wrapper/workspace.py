@@ -10,10 +10,11 @@ import shlex
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import flags, sweeping
+from . import flags, sweeping, warm
 from .options import Options
 from .problems import StartError
 from .runner import EVENTS_SOCKET, RUNTIME_FOLDER
@@ -21,6 +22,11 @@ from .runner.plan import KindPlan, Plan
 from .watches import Entry
 
 _PREFIX = "steward-work-"
+# The folder of a warm run is named by its ident and its process id.
+_WARM_RUN = "*.*"
+# As many as fit the memory that the manifest allows.
+_WARM_RUNS = 8
+_STOCK_RUNS = 3
 # A file, so that the user's ANSIBLE_* variables still come first.
 _ANSIBLE_CONFIG = """\
 [defaults]
@@ -36,10 +42,13 @@ enable_plugins = ini, yaml
 class Workspace:
     def __init__(self, folder: Path, options: Options) -> None:
         self.watches_file = folder / "watches.yaml"
+        self.plan_file = folder / "plan.json"
         self._folder = folder
         self._options = options
         self._runs = folder / "runs"
         self._runs.mkdir()
+        self._watched = folder / "watched"
+        self._watched.mkdir()
         (folder / "ansible.cfg").write_text(_ANSIBLE_CONFIG, encoding="utf-8")
         self._install_runner()
 
@@ -54,6 +63,7 @@ class Workspace:
         forced = {
             "PATH": os.pathsep.join([str(self._folder / "bin"), self._options.search_path]),
             "TMPDIR": str(self._folder),
+            "STEWARD_WATCHED_FOLDER": str(self._watched),
         }
         if context:
             # Each run reads the kubeconfig anew, and must not follow a later `kubectl config use-context`.
@@ -67,20 +77,41 @@ class Workspace:
     def clear_runs(self) -> None:
         """Removes what a runtime and its runs leave when they are killed."""
         _clear_runs(self._folder)
+        for note in self._watched.iterdir():
+            note.unlink()
+
+    def clear_warm_runs(self) -> None:
+        """For when their parent is gone."""
+        for run in self._runs.glob(_WARM_RUN):
+            shutil.rmtree(run, ignore_errors=True)
+
+    def await_warm_runs(self, seconds: float) -> bool:
+        """Whether all have ended."""
+        end = time.monotonic() + seconds
+        while (is_busy := any(self._runs.glob(_WARM_RUN))) and time.monotonic() < end:
+            time.sleep(0.01)
+        return not is_busy
 
     def _install_runner(self) -> None:
+        slots = [self._folder / "slots" / str(number) for number in range(self._options.max_runs or _STOCK_RUNS)]
+        for slot in slots:
+            slot.mkdir(parents=True)
         plan = Plan(
             stock_runner=self._options.stock_runner,
             runs=str(self._runs),
             seconds=self._options.run_seconds,
             verbosity=self._options.flags.ansible_verbosity,
             kinds=[_kind_plan(entry) for entry in self._options.entries],
+            roles=list(self._options.settings.kinds),
+            max_runs=self._options.max_runs or _WARM_RUNS,
+            stock_slots=[str(slot) for slot in slots],
         )
-        plan_file = self._folder / "plan.json"
-        plan_file.write_text(json.dumps(plan), encoding="utf-8")
+        self.plan_file.write_text(json.dumps(plan), encoding="utf-8")
         script = self._folder / "bin" / "ansible-runner"
         script.parent.mkdir()
-        command = shlex.join([sys.executable, "-m", "steward_wrapper.runner", str(plan_file)])
+        client = ["-IS", str(Path(warm.__file__).with_name("client.py")), str(self._folder / warm.SOCKET)]
+        program = client if self._options.is_warm else ["-m", "steward_wrapper.runner"]
+        command = shlex.join([sys.executable, *program, str(self.plan_file)])
         script.write_text(f'#!/bin/sh\nexec {command} "$@"\n', encoding="utf-8")
         script.chmod(0o700)
         # The runtime would pass over it in silence, and hand the spec to the stock runner.
@@ -116,7 +147,7 @@ def _remove_abandoned() -> None:
 
 def _clear_runs(folder: Path) -> None:
     for run in (folder / "runs").iterdir():
-        Path(EVENTS_SOCKET.format(run.name)).unlink(missing_ok=True)
+        Path(EVENTS_SOCKET.format(run.stem)).unlink(missing_ok=True)
         shutil.rmtree(run, ignore_errors=True)
     for kubeconfig in folder.glob("kubeconfig*"):
         kubeconfig.unlink(missing_ok=True)

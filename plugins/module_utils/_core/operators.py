@@ -81,6 +81,8 @@ class Operator:
     as_stored: Callable[[Json, Json | None], Json] = lambda manifest, live: manifest
     #: Whether its owner references have `blockOwnerDeletion`.
     blocks_deletion: bool = True
+    #: Imports and builds what every pass would, for a process that forks once for each pass. It opens no connection.
+    preload: Callable[[], object] = lambda: None
     settings: tuple[Setting, ...] = ()
     triggers: Triggers = Triggers()
     #: Served beside the ready and stalled gauges that every kind has.

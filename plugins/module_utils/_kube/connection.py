@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from . import libraries
+from . import kubernetes_parts, libraries
 from .errors import BadInput
 from .objects import Json, dig
 
@@ -55,10 +55,10 @@ class Connection:
     """Holds the pool, the credentials, and the folder into which inline certificates are unpacked."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
-        self._library = libraries.require("kubernetes")
+        self._library = kubernetes_parts.load()
         self._options = _checked(_with_environment(options))
         self._folder = tempfile.mkdtemp(prefix="steward-")
-        self.configuration = self._library.client.Configuration()
+        self.configuration = self._library.configuration.Configuration()
         self.in_cluster = False
         #: The kubeconfig's context, if one is used.
         self.context: str | None = None
@@ -68,7 +68,7 @@ class Connection:
             self._override()
             self.host = str(self.configuration.host).rstrip("/")
             self.configuration.connection_pool_maxsize = _POOL_SIZE
-            self.pool = self._library.client.rest.RESTClientObject(self.configuration).pool_manager
+            self.pool = self._library.rest.RESTClientObject(self.configuration).pool_manager
         except BaseException:
             shutil.rmtree(self._folder, ignore_errors=True)
             raise
@@ -104,8 +104,8 @@ class Connection:
 
     def _load_from_pod(self) -> bool:
         try:
-            self._library.config.load_incluster_config(client_configuration=self.configuration)
-        except self._library.config.ConfigException:
+            self._library.incluster_config.load_incluster_config(client_configuration=self.configuration)
+        except self._library.incluster_config.ConfigException:
             return False
         self.in_cluster = True
         if _POD_NAMESPACE.exists():
@@ -113,7 +113,7 @@ class Connection:
         return True
 
     def _load_kubeconfig(self, source: str | Json) -> None:
-        kube_config = self._library.config.kube_config
+        kube_config = self._library.kube_config
         label = "The kubeconfig option" if isinstance(source, dict) else f"Kubeconfig {source}"
         # The library shares unpacked certificates across connections and removes them only at exit,
         # which an Ansible worker never reaches.

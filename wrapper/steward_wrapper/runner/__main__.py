@@ -1,69 +1,48 @@
-"""Called with the path of the plan, and then as the runtime calls ansible-runner: run FOLDER OPTIONS."""
+"""Makes one run with the stock ansible-runner. Called with the plan's path, and then: run FOLDER OPTIONS."""
 
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import shutil
 import signal
 import sys
-import time
 
 from .. import processes
-from . import EVENTS_SOCKET, inputs
+from . import inputs, output
+from . import plan as plans
 from .limits import Interrupted, Limits
-from .plan import Plan
-
-# An event that the runtime is still handling when we exit would crash it.
-_LAST_EVENT_SECONDS = 0.5
 
 
 def main(arguments: list[str]) -> int:
     plan_file, _command, shared, *options = arguments
-    with open(plan_file, encoding="utf-8") as file:
-        plan: Plan = json.load(file)
-    ident = options[options.index("-i") + 1]
+    plan = plans.read(plan_file)
+    ident = inputs.option(options, "-i")
     private = os.path.join(plan["runs"], ident)
     limits = Limits(plan["seconds"])
     processes.adopt_orphans()
-    note = ""
     try:
-        limits.lock(shared)
-        inputs.move(shared, private, next(kind for kind in plan["kinds"] if shared.startswith(kind["folder"])))
+        limits.lock([shared])
+        inputs.move(shared, private, plans.kind_of(plan, shared))
+        limits.lock(plan["stock_slots"])
         code = limits.wait(_start_stock_runner(plan, private, options))
+        cause = f"signal {-code} killed it" if code < 0 else ""
     except Interrupted as reason:
-        code, note = 1, f"The run was ended because {reason}.\n"
+        code, cause = 1, str(reason)
     except OSError as error:
-        code, note = 1, f"The run could not start: {error}.\n"
+        code, cause = 1, f"it could not start: {error}"
     finally:
         processes.kill_descendants()
-        _leave_output(shared, private, ident, note)
+        target = output.path(shared, ident)
+        with open(target, "wb"), contextlib.suppress(OSError):
+            shutil.copyfile(f"{private}/artifacts/{ident}/stdout", target)
         shutil.rmtree(private, ignore_errors=True)
-    if limits.runtime_is_gone:
-        with contextlib.suppress(OSError):
-            os.unlink(EVENTS_SOCKET.format(ident))
-    elif note or code < 0:
-        time.sleep(_LAST_EVENT_SECONDS)
-    return 1 if code < 0 else code
+    return output.report_break(shared, ident, cause) if cause else code
 
 
-def _start_stock_runner(plan: Plan, folder: str, options: list[str]) -> int:
+def _start_stock_runner(plan: plans.Plan, folder: str, options: list[str]) -> int:
     command = [plan["stock_runner"], "run", folder, *inputs.options(options, plan["verbosity"])]
-    return os.posix_spawn(command[0], command, inputs.environment(folder), setsigdef=[signal.SIGPIPE])
-
-
-def _leave_output(shared: str, private: str, ident: str, note: str) -> None:
-    """The runtime logs this file after a run that broke off, and without it writes a condition of its own."""
-    artifacts = f"{shared}/artifacts"
-    with contextlib.suppress(OSError):
-        for earlier in set(os.listdir(artifacts)) - {"latest"}:
-            shutil.rmtree(f"{artifacts}/{earlier}", ignore_errors=True)
-    os.makedirs(f"{artifacts}/{ident}", exist_ok=True)
-    with open(f"{artifacts}/{ident}/stdout", "wb") as output:
-        with contextlib.suppress(OSError), open(f"{private}/artifacts/{ident}/stdout", "rb") as printed:
-            shutil.copyfileobj(printed, output)
-        output.write(note.encode())
+    return os.posix_spawn(command[0], command, inputs.environment(os.environ, folder), setsigdef=[signal.SIGPIPE])
 
 
 if __name__ == "__main__":

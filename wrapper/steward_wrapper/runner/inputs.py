@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import EVENTS_SETTING, STOCK_EVENTS_SETTING
@@ -18,12 +19,20 @@ from .plan import KindPlan
 _UNWANTED_ENVIRONMENT = ("RUNNER_HTTP_URL", "RUNNER_OMIT_EVENTS", "RUNNER_ONLY_FAILED_EVENTS")
 
 
-def move(source: str, target: str, kind: KindPlan) -> None:
+def take(source: str, target: str, kind: KindPlan) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Returns the trusted variables and the runner's settings. No file with the resource's text is left."""
     os.makedirs(f"{target}/tmp")
     for part in ("env", "inventory", "project"):
         shutil.move(f"{source}/{part}", f"{target}/{part}")
-    _write(f"{target}/env/extravars", trusted_variables(_read(f"{target}/env/extravars"), kind))
-    settings = _read(f"{target}/env/settings")
+    variables = trusted_variables(_read(f"{target}/env/extravars"), kind)
+    os.unlink(f"{target}/env/extravars")
+    return variables, _read(f"{target}/env/settings")
+
+
+def move(source: str, target: str, kind: KindPlan) -> None:
+    """For the stock runner."""
+    variables, settings = take(source, target, kind)
+    _write(f"{target}/env/extravars", variables)
     settings[EVENTS_SETTING] = settings.pop(STOCK_EVENTS_SETTING)
     _write(f"{target}/env/settings", settings)
 
@@ -36,6 +45,11 @@ def trusted_variables(variables: dict[str, Any], kind: KindPlan) -> dict[str, An
     return {name: variables[name] for name in names if name in variables}
 
 
+def option(given: Sequence[str], name: str) -> str:
+    """Empty if it is not given."""
+    return given[given.index(name) + 1] if name in given else ""
+
+
 def options(given: list[str], verbosity: int) -> list[str]:
     """Without the two that an annotation of the resource can set."""
     kept = [word for word in given if not re.fullmatch("-v+", word)]
@@ -45,9 +59,9 @@ def options(given: list[str], verbosity: int) -> list[str]:
     return [*kept, "-" + "v" * verbosity] if verbosity else kept
 
 
-def environment(folder: str) -> dict[str, str]:
+def environment(given: Mapping[str, str], folder: str) -> dict[str, str]:
     """Temporary files go into the run's folder, so that even a killed run leaves none."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _UNWANTED_ENVIRONMENT}
+    inherited = {name: value for name, value in given.items() if name not in _UNWANTED_ENVIRONMENT}
     return inherited | dict.fromkeys(("TMPDIR", "ANSIBLE_LOCAL_TEMP", "ANSIBLE_REMOTE_TEMP"), f"{folder}/tmp")
 
 

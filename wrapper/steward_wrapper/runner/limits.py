@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import os
 import select
@@ -18,6 +19,10 @@ class Interrupted(Exception):
     """The message says why the run must end."""
 
 
+def past_deadline(seconds: int) -> str:
+    return f"it took longer than STEWARD_RUN_SECONDS allows ({seconds} s)"
+
+
 class Limits:
     """A run ends at its deadline, on a signal, or with the runtime, which is the only reader of our output."""
 
@@ -31,16 +36,15 @@ class Limits:
         self._poll = select.poll()
         self._poll.register(self._signals, select.POLLIN)
         self._poll.register(sys.stdout, select.POLLERR)
-        self.runtime_is_gone = False
 
-    def lock(self, folder: str) -> None:
-        """Held until this process ends. After `requeue_after` the runtime does not wait for that."""
-        descriptor = os.open(folder, os.O_RDONLY)
+    def lock(self, folders: list[str]) -> None:
+        """Takes any one of them, until this process ends. After `requeue_after` the runtime does not wait for that."""
+        descriptors = [os.open(folder, os.O_RDONLY) for folder in folders]
         while True:
-            try:
-                return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self._pause(_LOCK_POLL_SECONDS)
+            for descriptor in descriptors:
+                with contextlib.suppress(BlockingIOError):
+                    return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._pause(_LOCK_POLL_SECONDS)
 
     def wait(self, pid: int) -> int:
         while (code := processes.reap().get(pid)) is None:
@@ -50,10 +54,9 @@ class Limits:
     def _pause(self, seconds: float) -> None:
         left = self._end - time.monotonic()
         if left <= 0:
-            raise Interrupted(f"it took longer than STEWARD_RUN_SECONDS allows ({self._seconds} s)")
+            raise Interrupted(past_deadline(self._seconds))
         for descriptor, _event in self._poll.poll(min(seconds, left) * 1000):
             if descriptor != self._signals:
-                self.runtime_is_gone = True
                 raise Interrupted("the runtime is gone")
             os.read(descriptor, 1024)
         if self._stop.received:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TypedDict
 
 
@@ -22,3 +23,19 @@ class Plan(TypedDict):
     seconds: int
     verbosity: int
     kinds: list[KindPlan]
+    #: The collection's roles that are in use.
+    roles: list[str]
+    #: How many warm runs may go on at once.
+    max_runs: int
+    #: Folders, of which each stock run locks one.
+    stock_slots: list[str]
+
+
+def read(path: str) -> Plan:
+    with open(path, encoding="utf-8") as file:
+        plan: Plan = json.load(file)
+    return plan
+
+
+def kind_of(plan: Plan, folder: str) -> KindPlan:
+    return next(kind for kind in plan["kinds"] if folder.startswith(kind["folder"]))
