@@ -117,6 +117,14 @@ class Pass:
         self.resource = self.patch(self.resource, patch)
         self.generation = self.conditions.generation = self.resource["metadata"].get("generation", 1)
 
+    def rewrite_resource(self, wanted: Json) -> None:
+        """Takes an edited copy of the resource, and keeps its nulls. Writes nothing if it is the same."""
+        if objects.json_patch(self.resource, wanted):
+            with _about(wanted):
+                written = self.client.rewrite(self.operator.kind, self.resource, wanted)
+            self.resource = self._record(self.resource, written)
+            self.generation = self.conditions.generation = self.resource["metadata"].get("generation", 1)
+
     def nudge(self, peer: Json, digest: str) -> None:
         """Has another resource reconciled once `digest`, of all that it takes from others, is new to it."""
         if objects.annotations_of(peer).get(names.DEPENDS_ON) == digest or objects.is_deleting(peer):

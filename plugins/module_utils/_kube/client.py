@@ -69,6 +69,20 @@ class Client:
         """A merge patch that fails with Conflict unless the object is still as it was read."""
         return self._merge(kind, live, patch, subresource, {"fieldManager": manager})
 
+    def rewrite(self, kind: Kind, live: Json, wanted: Json) -> Json:
+        """Like `patch`, for free-form fields in which a null means something. Only what differs is sent."""
+        version = live["metadata"].get("resourceVersion")
+        body = [*objects.json_patch(live, wanted), {"op": "add", "path": "/metadata/resourceVersion", "value": version}]
+        query = {"fieldManager": MANAGER}
+        try:
+            return self._write(kind, "PATCH", _path(kind, live), body, "application/json-patch+json", query)
+        except (errors.NotFound, errors.Invalid) as error:
+            # The server finds fault with an operation on a field that has gone before it compares versions.
+            current = Client.get(self, kind, live["metadata"].get("namespace"), objects.name(live))
+            if objects.dig(current, "metadata", "resourceVersion") != version:
+                raise errors.Conflict(f"{objects.describe(live)} has changed") from error
+            raise
+
     def annotate(self, kind: Kind, live: Json, annotations: Mapping[str, str], *, manager: str) -> None:
         """Whatever else has changed in this very object, and never on a later one of the same name."""
         body = {"metadata": {"uid": live["metadata"]["uid"], "annotations": dict(annotations)}}
@@ -107,7 +121,7 @@ class Client:
         kind: Kind,
         method: str,
         path: str,
-        body: Json,
+        body: Json | list[Json],
         content_type: str = "application/json",
         query: Json | None = None,
     ) -> Json:

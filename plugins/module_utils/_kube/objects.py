@@ -126,6 +126,20 @@ def merge_patch(old: Json, new: Json) -> Json:
     return patch
 
 
+def json_patch(old: Json, new: Json, pointer: str = "") -> list[Json]:
+    """The operations (RFC 6902) that turn `old` into `new`. Unlike a merge patch, they can store a null."""
+    operations: list[Json] = []
+    for key in sorted(old.keys() | new.keys()):
+        path = f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}"
+        if key not in new:
+            operations.append({"op": "remove", "path": path})
+        elif isinstance(old.get(key), dict) and isinstance(new[key], dict):
+            operations += json_patch(old[key], new[key], path)
+        elif key not in old or compact(old[key]) != compact(new[key]):
+            operations.append({"op": "add", "path": path, "value": new[key]})
+    return operations
+
+
 def is_pruned_from(part: Any, whole: Any) -> bool:
     """Whether `part` is `whole` with at most some keys left out."""
     if isinstance(part, dict) and isinstance(whole, dict):

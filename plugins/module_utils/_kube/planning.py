@@ -52,14 +52,20 @@ class PlanningClient(Client):
         self, kind: Kind, live: Json, patch: Json, *, subresource: str | None = None, manager: str = MANAGER
     ) -> Json:
         send = super().patch
-        guess: Json = objects.merged(live, patch)
-        if guess.get("spec") != live.get("spec") and "generation" in live["metadata"]:
-            guess = objects.merged(guess, {"metadata": {"generation": live["metadata"]["generation"] + 1}})
+        guess = _as_changed(live, objects.merged(live, patch))
         if subresource or _key(kind, live) in self._planned:
             # The server would patch what it stores, and so forget what was planned before.
             self._planned[_key(kind, live)] = guess
             return guess
         return self._plan(kind, live, lambda: send(kind, live, patch, manager=manager), guess)
+
+    def rewrite(self, kind: Kind, live: Json, wanted: Json) -> Json:
+        send = super().rewrite
+        guess = _as_changed(live, wanted)
+        if _key(kind, live) in self._planned:
+            self._planned[_key(kind, live)] = guess
+            return guess
+        return self._plan(kind, live, lambda: send(kind, live, wanted), guess)
 
     def delete(self, kind: Kind, live: Json, *, propagation: str = "Background", grace: int | None = None) -> None:
         self._planned[_key(kind, live)] = None
@@ -98,7 +104,7 @@ class PlanningClient(Client):
         kind: Kind,
         method: str,
         path: str,
-        body: Json,
+        body: Json | list[Json],
         content_type: str = "application/json",
         query: Json | None = None,
     ) -> Json:
@@ -107,6 +113,13 @@ class PlanningClient(Client):
 
 def _key(kind: Kind, obj: Json) -> _Key:
     return kind.qualified, obj["metadata"].get("namespace") or "", objects.name(obj)
+
+
+def _as_changed(live: Json, changed: Json) -> Json:
+    if changed.get("spec") == live.get("spec") or "generation" not in live["metadata"]:
+        return changed
+    result: Json = objects.merged(changed, {"metadata": {"generation": live["metadata"]["generation"] + 1}})
+    return result
 
 
 def _as_new(obj: Json) -> Json:

@@ -89,7 +89,7 @@ class Transport:
         data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
         headers = {"Accept": accept} if data is None else {"Accept": accept, "Content-Type": content_type}
         if data is not None and "yaml" in content_type:
-            data = _safe_for_yaml(data)
+            data = safe_for_yaml(data)
         end = time.monotonic() + self._deadline
         for pause in _PAUSES:
             try:
@@ -214,7 +214,7 @@ def _root_cause(error: BaseException) -> str:
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 
-def _safe_for_yaml(data: bytes) -> bytes:
+def safe_for_yaml(data: bytes) -> bytes:
     """The server reads an apply as YAML, which refuses or folds some raw characters and all surrogate escapes."""
     if data.isascii() and b"\x7f" not in data:
         return data
