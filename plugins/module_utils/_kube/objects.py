@@ -61,6 +61,14 @@ def compact(value: Any) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
+def as_yaml(value: Any) -> bytes:
+    """JSON that a YAML parser reads alike: those refuse or fold some raw characters, and all surrogate escapes."""
+    text = json.dumps(value, ensure_ascii=False)
+    if not text.isascii() or "\x7f" in text:
+        text = "".join(f"\\u{ord(char):04x}" if 0x7F <= ord(char) <= 0xFFFF else char for char in text)
+    return text.encode()
+
+
 def digest(value: Any) -> str:
     return hashlib.sha256(compact(value).encode()).hexdigest()[:16]
 

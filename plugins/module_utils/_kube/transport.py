@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from . import errors, libraries
 from .connection import Connection
-from .objects import Json, dig
+from .objects import Json, as_yaml, dig
 
 CONNECT_SECONDS = 5.0
 DEADLINE_SECONDS = 20.0
@@ -89,7 +89,7 @@ class Transport:
         data = None if body is None else json.dumps(body, ensure_ascii=False).encode()
         headers = {"Accept": accept} if data is None else {"Accept": accept, "Content-Type": content_type}
         if data is not None and "yaml" in content_type:
-            data = safe_for_yaml(data)
+            data = as_yaml(body)
         end = time.monotonic() + self._deadline
         for pause in _PAUSES:
             try:
@@ -212,10 +212,3 @@ def _root_cause(error: BaseException) -> str:
     while (inner := error.__cause__ or error.__context__) is not None:
         error = inner
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
-
-
-def safe_for_yaml(data: bytes) -> bytes:
-    """The server reads an apply as YAML, which refuses or folds some raw characters and all surrogate escapes."""
-    if data.isascii() and b"\x7f" not in data:
-        return data
-    return "".join(f"\\u{ord(char):04x}" if 0x7F <= ord(char) <= 0xFFFF else char for char in data.decode()).encode()
