@@ -1,0 +1,47 @@
+"""Removes the releases and claims that the resource's policies name, and nothing else."""
+
+from __future__ import annotations
+
+from ..._core.context import Pass
+from ..._kube import kinds
+from .. import names
+from . import releases
+from .helm import Helm
+from .history import History
+from .spec import Dependencies, Release
+
+# etcd's and Kafka's charts use the first, MinIO's and Pulsar's the second.
+_CLAIM_LABELS = (names.INSTANCE, "release")
+
+
+def remove(run: Pass, dependencies: Dependencies) -> None:
+    """Notes its stops, which keep the finalizer. One failure does not hold up the rest."""
+    doomed = [release for release in dependencies.releases if release.deletes]
+    history = History(run, (release.name for release in doomed))
+    for release in doomed:
+        with run.step():
+            _uninstall(run, release, history)
+            if release.deletes_claims:
+                _delete_claims(run, release)
+    persistence = dependencies.persistence
+    deletes_data = persistence and persistence.enabled and persistence.deletes_claim
+    if deletes_data and (claim := run.get(kinds.CLAIM, names.data_claim(run.name))):
+        run.delete(claim)
+
+
+def _uninstall(run: Pass, release: Release, history: History) -> None:
+    if not (installed := history.latest(release.name)):
+        return
+    if not run.client.planning:
+        helm = Helm(run)
+        run.confirm_resource()
+        helm.uninstall(release.name)
+    run.changes.add(releases.change(run, release.name, installed.values, None))
+
+
+def _delete_claims(run: Pass, release: Release) -> None:
+    for label in _CLAIM_LABELS:
+        for claim in run.find(kinds.CLAIM, {label: release.name}):
+            # A Milvus that is named like this release has the same label on its own claim.
+            if not names.is_for(claim, release.name):
+                run.delete(claim)

@@ -1,0 +1,140 @@
+"""Brings the Helm releases in step with the resource. Helm runs only for one that differs, or has failed."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from ..._core import stops
+from ..._core.changes import Change
+from ..._core.conditions import Verdict
+from ..._core.context import Pass
+from ..._kube import errors, objects
+from ..._kube.objects import Json
+from . import charts, etcd_volumes, history, masking, pinning, settings, values
+from .backoff import Failures
+from .helm import Helm
+from .history import History, Revision
+from .spec import Dependencies, Release
+
+CONDITION = "ReleasesReady"
+#: The kind of a release among the changes of a pass.
+KIND = "Release"
+# Longer than our own Helm may run, and than a person's does by default.
+_STALE_SECONDS = 360
+
+
+@dataclass(frozen=True)
+class _Task:
+    release: Release
+    installed: Revision | None
+    inputs: str
+
+
+def converge(run: Pass, dependencies: Dependencies) -> set[str]:
+    """Notes its stops. Returns the keys of the dependencies that are new in this pass."""
+    earlier = len(run.stops)
+    may_have_leftovers = run.conditions.get(CONDITION).get("status") == "False"
+    new: set[str] = set()
+    with run.step():
+        found = History(run, (release.name for release in dependencies.releases))
+        due = []
+        for release in dependencies.releases:
+            with run.step():
+                installed = found.latest(release.name)
+                if not _is_in_step(run, release, installed):
+                    due.append((release, installed))
+                elif may_have_leftovers and release.key == "etcd":
+                    etcd_volumes.abandon(run, release)
+        if due or may_have_leftovers:
+            new = _work(run, due)
+    verdict = Verdict.of(run.stops[earlier:])
+    if verdict.stops:
+        run.conditions.set(CONDITION, False, verdict.reason, verdict.message)
+    elif dependencies.releases:
+        run.conditions.set(CONDITION, True, CONDITION, "Each release has the values that the resource gives.")
+    else:
+        run.conditions.remove(CONDITION)
+    return new
+
+
+def change(run: Pass, name: str, before: Json | None, after: Json | None) -> Change:
+    """Takes values, and None where there is no release."""
+    sides = [{} if side is None else {"values": side} for side in (before, after)]
+    masking.hide(run.redactor, sides)
+    return Change(KIND, name, sides[0], sides[1], run.namespace)
+
+
+def _is_in_step(run: Pass, release: Release, installed: Revision | None) -> bool:
+    if not installed or installed.status != "deployed":
+        return False
+    if not values.are_same(release.chart, installed.values, release.values):
+        return False
+    if charts.matching(release.key, installed.chart_version) not in (None, release.chart):
+        run.warn(
+            "ChartVersionPending",
+            f"{release.path}.chartVersion is {release.chart}, and release {release.name} "
+            f"keeps chart {installed.chart_version} until its values change.",
+        )
+    return True
+
+
+def _work(run: Pass, due: list[tuple[Release, Revision | None]]) -> set[str]:
+    failures, tasks = Failures(run), []
+    for release, installed in due:
+        with run.step():
+            tasks.append(_prepare(run, failures, release, installed))
+    if run.client.planning or not tasks:
+        done = tasks
+    else:
+        # Helm must not act for a resource that has gone or changed since it was read.
+        run.confirm_resource()
+        done = _deploy(run, failures, tasks)
+    for task in done:
+        before = task.installed and values.without_initialize(task.release.chart, task.installed.values)
+        run.changes.add(change(run, task.release.name, before, task.release.values))
+    failures.save({release.name for release, installed in due} - {task.release.name for task in done})
+    return {task.release.key for task in done if not task.installed}
+
+
+def _prepare(run: Pass, failures: Failures, release: Release, installed: Revision | None) -> _Task:
+    if not installed:
+        release = pinning.before_install(run, release)
+    sources = [run.settings.value(setting) for setting in (settings.CHART_DIR, settings.CHART_URL, settings.HELM)]
+    inputs = objects.digest([run.resource["metadata"]["uid"], release.chart, release.values, sources])
+    failures.wait_for_turn(release.name, inputs)
+    if installed and installed.is_under_way:
+        if installed.age < _STALE_SECONDS:
+            message = f"Release {release.name} is {installed.status}. It is taken over if that lasts for six minutes."
+            raise stops.Waiting("ReleaseBusy", message, 15)
+        history.mark_failed(run, installed)
+    if installed and release.key == "etcd":
+        etcd_volumes.grow(run, release)
+    return _Task(release, installed, inputs)
+
+
+def _deploy(run: Pass, failures: Failures, tasks: list[_Task]) -> list[_Task]:
+    helm = Helm(run)
+
+    def deploy(task: _Task) -> None:
+        release = task.release
+        flag = {values.INITIALIZE: _is_first(task)} if release.chart == "pulsar-v2" else {}
+        helm.deploy(release.name, charts.locate(charts.PINNED[release.chart], run.settings), release.values | flag)
+
+    done = []
+    with ThreadPoolExecutor(len(tasks)) as pool:
+        for task, outcome in [(task, pool.submit(deploy, task)) for task in tasks]:
+            try:
+                outcome.result()
+                done.append(task)
+            except errors.StewardError as error:
+                stop = stops.from_error(error)
+                failures.add(task.release.name, task.inputs, stop)
+                run.note(stop)
+    return done
+
+
+def _is_first(task: _Task) -> bool:
+    """An install that failed has yet to set up Pulsar's metadata."""
+    installed = task.installed
+    return not installed or (installed.status != "deployed" and installed.values.get(values.INITIALIZE) is True)

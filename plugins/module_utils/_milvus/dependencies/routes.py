@@ -1,0 +1,55 @@
+"""Finds the way to a dependency. From outside the cluster, a Service's name leads through a port-forward."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+from ..._core import pods
+from ..._core.context import Pass
+from ..._core.endpoints import Route
+from ..._core.reader import DNS_LABEL
+from ..._kube import errors, kinds, objects
+from ..._kube.objects import Json
+from .probes.outcomes import Unhealthy
+
+_SUFFIX = re.compile(r"\.svc(\..*)?$")
+
+
+@contextlib.contextmanager
+def reach(run: Pass, host: str, port: int) -> Iterator[Route]:
+    endpoints, transport = run.settings.endpoints, run.client.transport
+    direct = Route(host, port, f"{host}:{port}")
+    mapped = endpoints.mapped(host, port)
+    backend = None if mapped or transport.connection.in_cluster else _backend(run, host, port)
+    if not backend:
+        yield mapped or direct
+        return
+    pod, pod_port = backend
+    with endpoints.reach(transport, host, pod_port, pod) as route:
+        yield route or direct
+
+
+def _backend(run: Pass, host: str, port: int) -> tuple[Json, int] | None:
+    """None if the name is not that of a Service with pods of its own."""
+    labels = _SUFFIX.sub("", host).split(".")
+    if len(labels) > 3 or not all(re.fullmatch(DNS_LABEL, label) for label in labels) or labels[-1].isdecimal():
+        return None
+    *member, name, namespace = labels if len(labels) > 1 else [labels[0], str(run.namespace)]
+    try:
+        service = run.client.get(kinds.SERVICE, namespace, name)
+    except errors.Forbidden:
+        # Such as for example.com, which would be in a namespace "com".
+        return None
+    if not service or not (selector := service["spec"].get("selector")):
+        return None
+    found = run.client.find(kinds.POD, namespace, labels=objects.selector_text(selector))
+    pod = next((pod for pod in found if pods.is_ready(pod) and member in ([], [objects.name(pod)])), None)
+    if not pod:
+        raise Unhealthy(f"pod {member[0]} is not ready" if member else f"Service {name} has no ready pod")
+    target = next((item.get("targetPort") for item in service["spec"].get("ports") or [] if item["port"] == port), port)
+    named = {
+        item.get("name"): item["containerPort"] for it in pod["spec"]["containers"] for item in it.get("ports", [])
+    }
+    return pod, target if isinstance(target, int) else named.get(target, port)
