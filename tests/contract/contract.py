@@ -103,6 +103,8 @@ class Contract:
     upstream_crd: Callable[[dict], dict] | None = None
     #: Makes a sample's documents fit for the lab: adds the Secrets that they name, or replaces public endpoints.
     adapt: Callable[[Sequence[dict]], Sequence[dict]] = lambda documents: documents
+    #: Gives by label a site's texts that follow from its namespace or its history, which snapshots then leave out.
+    incidental: Callable[[object], Mapping[str, str]] = lambda site: {}
     environment: type[Environment] = Environment
 
     @functools.cached_property

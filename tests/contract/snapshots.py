@@ -25,7 +25,7 @@ def take(site):
         told = {name: [item["status"], item.get("reason")] for name, item in conditions(resource).items()}
         state["resource"] = {**_comparable(resource), "conditions": told}
     text = json.dumps({**state, "environment": site.environment.state()}, sort_keys=True)
-    for label, value in site.contract.secrets(site).items():
+    for label, value in {**site.contract.secrets(site), **site.contract.incidental(site)}.items():
         text = text.replace(json.dumps(value)[1:-1], f"<{label}>")
     return json.loads(text.replace(site.ns, "<namespace>"))
 

@@ -136,10 +136,10 @@ class Pass:
             self._record(peer, objects.merged(peer, {"metadata": {"annotations": patch}}))
             self.peers.append(peer)
 
-    def delete(self, live: Json, *, propagation: str = "Background") -> None:
+    def delete(self, live: Json, *, propagation: str = "Background", unchanged: bool = False) -> None:
         if not objects.is_deleting(live):
             self.confirm_resource()
-            self.client.delete(Kind.of(live), live, propagation=propagation)
+            self.client.delete(Kind.of(live), live, propagation=propagation, unchanged=unchanged)
             self.changes.add(Change.of(live, None))
 
     def hasten(self, pod: Json, seconds: int) -> None:

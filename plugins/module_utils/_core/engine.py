@@ -54,6 +54,7 @@ def _until_no_conflict(
             resource = client.get(operator.kind, namespace, name)
             if resource is None:
                 return Report("absent", "NotFound", f"{operator.kind.name} {name} does not exist.", log)
+            operator.mask(log.redactor, resource)
             if selector and not selector.matches(objects.dig(resource, "metadata", "labels") or {}):
                 raise stops.Skipped("NotSelected", f"Its labels do not match this operator's selector {selector.text}.")
             return _take(Pass(operator, client, resource, settings, log), log)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .._kube.kinds import CONFIG_MAP, SECRET, Kind
 from .._kube.objects import Json
 from .endpoints import Endpoints
+from .redaction import Redactor
 
 if TYPE_CHECKING:
     from .conditions import Verdict
@@ -83,6 +84,8 @@ class Operator:
     blocks_deletion: bool = True
     #: Imports and builds what every pass would, for a process that forks once for each pass. It opens no connection.
     preload: Callable[[], object] = lambda: None
+    #: Tells the redactor what to hide of a resource as stored, valid or not, even in a pass that is skipped.
+    mask: Callable[[Redactor, Json], None] = lambda redactor, resource: None
     settings: tuple[Setting, ...] = ()
     triggers: Triggers = Triggers()
     #: Served beside the ready and stalled gauges that every kind has.

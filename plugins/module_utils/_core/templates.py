@@ -75,6 +75,11 @@ def decide(
     return Decision(kept, digests, rendered=False, restarts=("drift",) if _has_drifted(live, kept) else ())
 
 
+def as_created(live: Json, container: str) -> Json:
+    """A workload's template less what others have added, for a kind that must judge it before it can render one."""
+    return _inherited(live, {"spec": {"containers": [{"name": container}]}})
+
+
 def read_record(obj: Json | None, annotation: str, newest_format: int) -> Json | None:
     """A JSON annotation of ours; None if it is absent or damaged, in which case the object is read afresh."""
     try:

@@ -92,11 +92,18 @@ class Client:
         """What `patch` would store."""
         return self._merge(kind, live, patch, subresource, {"fieldManager": MANAGER, "dryRun": "All"})
 
-    def delete(self, kind: Kind, live: Json, *, propagation: str = "Background", grace: int | None = None) -> None:
-        """Deletes this very object, and never a later one of the same name."""
-        options = objects.given(
-            propagationPolicy=propagation, gracePeriodSeconds=grace, preconditions={"uid": live["metadata"]["uid"]}
-        )
+    def delete(
+        self,
+        kind: Kind,
+        live: Json,
+        *,
+        propagation: str = "Background",
+        grace: int | None = None,
+        unchanged: bool = False,
+    ) -> None:
+        """Deletes this very object, and never a later one of the same name. With `unchanged`, only as it was read."""
+        held = {key: live["metadata"][key] for key in (("uid", "resourceVersion") if unchanged else ("uid",))}
+        options = objects.given(propagationPolicy=propagation, gracePeriodSeconds=grace, preconditions=held)
         with suppress(errors.NotFound):
             self._write(kind, "DELETE", _path(kind, live), options)
 

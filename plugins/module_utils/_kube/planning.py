@@ -67,7 +67,15 @@ class PlanningClient(Client):
             return guess
         return self._plan(kind, live, lambda: send(kind, live, wanted), guess)
 
-    def delete(self, kind: Kind, live: Json, *, propagation: str = "Background", grace: int | None = None) -> None:
+    def delete(
+        self,
+        kind: Kind,
+        live: Json,
+        *,
+        propagation: str = "Background",
+        grace: int | None = None,
+        unchanged: bool = False,
+    ) -> None:
         self._planned[_key(kind, live)] = None
 
     def rehearse(self, kind: Kind, obj: Json) -> None:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
-
-from .._core import finalizers, pods, recreation, statefulsets, wording
+from .._core import finalizers, pods, recreation, statefulsets
+from .._core.claims import REQUEST, grow, size
 from .._core.context import Pass
-from .._core.stops import Refused, Waiting
-from .._kube import errors, kinds, objects, quantities
+from .._core.stops import Refused
+from .._kube import kinds, objects, quantities
 from .._kube.objects import Json
 from . import names, statefulset
 from .install import Install
 from .spec import Spec
 
-_REQUEST = ("spec", "resources", "requests", "storage")
 _CLASS = ("spec", "storageClassName")
 
 
@@ -26,32 +24,28 @@ def reconcile(run: Pass, spec: Spec, install: Install, live: Json, *, may_recrea
             "ImmutableField", f"StatefulSet {spec.name} has no claim template {names.DATA_VOLUME} and cannot get one."
         )
     wanted = quantities.amount(spec.volume_size)
-    must_recreate = may_recreate and wanted > _size(template)
+    must_recreate = may_recreate and wanted > size(template)
     if not must_recreate:
         recreation.cancel(run, live)
-    is_as_asked = _size(template) == wanted and objects.dig(template, *_CLASS) == spec.storage_class
+    is_as_asked = size(template) == wanted and objects.dig(template, *_CLASS) == spec.storage_class
     if is_as_asked and not objects.dig(live, "status", "replicas"):
         return  # There is nothing to look at before the first pod.
     claims = _claims(run, spec, install, live, thorough=not is_as_asked)
     _report_immutables(run, spec, install, live, template, claims)
-    if wanted < _size(template):
+    if wanted < size(template):
         raise Refused(
             "ShrinkRefused",
             f"spec.volume_size is {spec.volume_size}, and volumes cannot shrink. "
-            f"Set it back to {objects.dig(template, *_REQUEST)}.",
+            f"Set it back to {objects.dig(template, *REQUEST)}.",
         )
-    _grow(run, spec, claims)
+    grow(run, claims, spec.volume_size, "spec.volume_size")
     if not must_recreate:
         return
-    grown = objects.merged(template, objects.nest(_REQUEST, spec.volume_size))
+    grown = objects.merged(template, objects.nest(REQUEST, spec.volume_size))
     others = [name for name in finalizers.of(template) if name not in names.FINALIZERS]
     grown = objects.merged(grown, {"metadata": {"finalizers": others or None}})
     successor = [grown if item is template else item for item in templates]
     recreation.begin(run, live, {"spec": {"volumeClaimTemplates": successor}})
-
-
-def _size(claim: Json) -> Fraction:
-    return quantities.amount(objects.dig(claim, *_REQUEST))
 
 
 def _claims(run: Pass, spec: Spec, install: Install, live: Json, *, thorough: bool) -> list[Json]:
@@ -91,30 +85,3 @@ def _report_immutables(run: Pass, spec: Spec, install: Install, live: Json, temp
                 f"spec.rabbitmq_storage_class is {spec.storage_class!r}, and a volume keeps its class. {remedy}.",
             )
         )
-
-
-def _grow(run: Pass, spec: Spec, claims: list[Json]) -> None:
-    wanted = quantities.amount(spec.volume_size)
-    unbound, resizing = [], []
-    for claim in claims:
-        if objects.dig(claim, "status", "phase") != "Bound":
-            unbound += [objects.name(claim)] if _size(claim) < wanted else []
-            continue
-        if _size(claim) < wanted:
-            try:
-                run.patch(claim, objects.nest(_REQUEST, spec.volume_size))
-            except errors.Forbidden as error:
-                if "resize" not in str(error):
-                    raise
-                raise Refused(
-                    "ExpansionRefused",
-                    f"Claim {objects.name(claim)} cannot grow to spec.volume_size {spec.volume_size}. "
-                    "Set allowVolumeExpansion on its storage class, or set the size back.",
-                    300,
-                ) from error
-        if 0 < quantities.amount(objects.dig(claim, "status", "capacity", "storage")) < wanted:
-            resizing.append(objects.name(claim))
-    if resizing:
-        run.warn("VolumesResizing", f"The driver has yet to grow {wording.some(resizing)} to {spec.volume_size}.")
-    if unbound:
-        raise Waiting("WaitingForVolumes", f"Claims can grow only once they are bound: {wording.some(unbound)}.", 30)
