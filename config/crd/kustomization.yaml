@@ -4,3 +4,4 @@ kind: Kustomization
 resources:
   - bases/rabbitmq.improvado.io_rabbitmqs.yaml
   - bases/milvus.io_milvuses.yaml
+  - bases/siddhi.io_siddhiprocesses.yaml

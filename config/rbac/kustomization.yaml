@@ -6,3 +6,4 @@ resources:
   - leader_election_role.yaml
   - leader_election_role_binding.yaml
   - rabbitmq.yaml
+  - siddhi_process.yaml

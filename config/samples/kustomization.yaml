@@ -4,3 +4,5 @@ kind: Kustomization
 resources:
   - rabbitmq_v1_rabbitmq.yaml
   - rabbitmq_v1_rabbitmq_cluster.yaml
+  - siddhi_v1alpha2_siddhiprocess.yaml
+  - siddhi_v1alpha2_siddhiprocess_split.yaml

@@ -1,0 +1,3 @@
+---
+major_changes:
+  - Reconcile ``SiddhiProcess`` resources. Apps are analysed in process, with no parser pod.
