@@ -1,0 +1,74 @@
+"""The claim of a built-in queue. It has no owner, so that it outlives the resource."""
+
+from __future__ import annotations
+
+from .._core import ownership, wording
+from .._core.context import Pass
+from .._core.stops import Refused, Waiting
+from .._kube import apply, comparison, errors, kinds, objects, quantities
+from .._kube.objects import Json
+from . import names
+from .dependencies.spec import Persistence
+from .spec import Spec
+
+_SIZE = ("resources", "requests", "storage")
+_DEFAULT = {"accessModes": ["ReadWriteOnce"], **objects.nest(_SIZE, "5Gi")}
+
+
+def keep(run: Pass, spec: Spec) -> None:
+    wanted = spec.dependencies.persistence
+    if wanted is None:
+        return
+    path = f"spec.dependencies.{spec.dependencies.queue}.persistence.persistentVolumeClaim"
+    if not wanted.enabled or wanted.existing_claim:
+        _report_idle(run, wanted, path)
+        return
+    name, metadata = names.data_claim(spec.name), objects.given(labels=wanted.labels, annotations=wanted.annotations)
+    # An empty class means none, where an absent one means the cluster's.
+    asked = {key: value for key, value in wanted.claim_spec.items() if value or key == "storageClassName"}
+    live = run.child(kinds.CLAIM, name, lambda obj: True)
+    ownership.wait_if_deleting(live)
+    if live is None:
+        body = objects.merged(_DEFAULT, objects.without_nulls(asked))
+        live = run.create(kinds.CLAIM.manifest(spec.namespace, name, metadata, spec=body))
+    if metadata or apply.APPLIED in objects.annotations_of(live):
+        live = run.apply(kinds.CLAIM.manifest(spec.namespace, name, metadata), live, owned=False)
+    fixed = objects.merged(asked, objects.nest(_SIZE, None))
+    if differing := [key for key in sorted(fixed) if _differs(live["spec"], key, fixed[key])]:
+        fields = wording.some(f"{path}.spec.{key}" for key in differing)
+        run.warn("ImmutableField", f"Claim {name} exists and cannot change, so these have no effect: {fields}.")
+    if size := objects.dig(asked, *_SIZE):
+        _resize(run, live, str(size), f"{path}.spec.{'.'.join(_SIZE)}")
+
+
+def _differs(found: Json, key: str, value: object) -> bool:
+    return not comparison.contains({key: found.get(key)}, {key: value})
+
+
+def _report_idle(run: Pass, wanted: Persistence, path: str) -> None:
+    existing = "" if wanted.enabled else wanted.existing_claim
+    given = objects.given(
+        existingClaim=existing, labels=wanted.labels, annotations=wanted.annotations, spec=wanted.claim_spec
+    )
+    if idle := [f"{path}.{key}" for key in given]:
+        cause = "beside existingClaim" if wanted.enabled else "while persistence is not enabled"
+        run.warn("UnusedField", f"These have no effect {cause}: {wording.some(idle)}.")
+
+
+def _resize(run: Pass, live: Json, size: str, field: str) -> None:
+    name, found = objects.name(live), objects.dig(live["spec"], *_SIZE)
+    if quantities.amount(size) < quantities.amount(found):
+        run.warn("ShrinkRefused", f"{field} is {size}, and claim {name} cannot shrink from {found}.")
+    if quantities.amount(size) <= quantities.amount(found):
+        return
+    if objects.dig(live, "status", "phase") != "Bound":
+        # Noted and not raised: a claim may wait for its first pod, so the Deployment must still be written.
+        run.note(Waiting("WaitingForVolumes", f"Claim {name} can grow to {size} only once it is bound.", 30))
+        return
+    try:
+        run.patch(live, {"spec": objects.nest(_SIZE, size)})
+    except errors.Forbidden as error:
+        if "resize" not in str(error):
+            raise
+        remedy = "Set allowVolumeExpansion on its storage class, or set the size back."
+        run.note(Refused("ExpansionRefused", f"Claim {name} cannot grow to {size}, as {field} asks. {remedy}", 300))
