@@ -1,0 +1,40 @@
+# Copyright the steward.operators contributors
+# SPDX-License-Identifier: Apache-2.0
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  chart_dir:
+    description:
+      - A folder with the Helm charts, each as an archive such as C(etcd-8.12.0.tgz) or as a folder such as C(etcd-8.12.0). With it, nothing is downloaded.
+      - The default is E(STEWARD_MILVUS_CHART_DIR).
+    type: str
+  chart_url:
+    description:
+      - The address of a mirror that serves the charts' archives, in place of their own sources.
+      - The default is E(STEWARD_MILVUS_CHART_URL).
+    type: str
+  helm:
+    description:
+      - The Helm 3 or 4 program, which is needed only to install, upgrade or uninstall a dependency.
+      - The default is E(STEWARD_HELM), or else C(helm) on the path.
+    type: str
+  dependency_check:
+    description:
+      - With V(probe), each dependency is asked. With V(workloads), an in-cluster one is judged by its ready pods.
+      - The default is E(STEWARD_MILVUS_DEPENDENCY_CHECK), or else V(probe).
+    type: str
+  probe_timeout:
+    description:
+      - The seconds that one try of a probe may take. All probes together end within three times that.
+      - The default is E(STEWARD_MILVUS_PROBE_TIMEOUT), or else V(5).
+    type: str
+requirements:
+  - minio, for storage other than Azure
+  - confluent-kafka, for Kafka
+  - pulsar-client, for Pulsar
+  - Helm 3 or 4, for in-cluster dependencies
+"""

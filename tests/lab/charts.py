@@ -1,0 +1,37 @@
+"""Small charts of our own, under the names and versions of the pinned ones.
+
+Three values steer them: `labPods` is the StatefulSet's size, `labObjects` are rendered as they are, and `labRefusal`
+makes rendering fail with that text.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import tarfile
+from pathlib import Path
+
+STEMS = ("etcd-6.3.3", "etcd-8.12.0", "kafka-15.5.1", "minio-8.0.17", "pulsar-2.7.8", "pulsar-3.3.0", "tei-1.6.0")
+_TEMPLATE = Path(__file__).with_name("chart.tpl")
+
+
+def archive(stem: str) -> bytes:
+    name, version = stem.split("-")
+    files = {
+        "Chart.yaml": json.dumps({"apiVersion": "v2", "name": name, "version": version}).encode(),
+        "templates/objects.yaml": _TEMPLATE.read_bytes(),
+    }
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
+        for path, data in files.items():
+            entry = tarfile.TarInfo(f"{name}/{path}")
+            entry.size = len(data)
+            tar.addfile(entry, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def write(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    for stem in STEMS:
+        (folder / f"{stem}.tgz").write_bytes(archive(stem))
+    return folder
