@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from tests.lab import milvus
 from tests.lab.errors import LabError, UnavailableError
 from tests.lab.locks import file_lock
 
@@ -48,7 +49,9 @@ OPERATOR_PACKAGE = "github.com/operator-framework/ansible-operator-plugins/cmd/a
 # The `go` line of that release's go.mod.
 GO_VERSION = "1.26.3"
 
-NAMES = (*CONDA, OPERATOR)
+MILVUS = "milvus"
+
+NAMES = (*CONDA, MILVUS, OPERATOR)
 
 
 def require(name: str) -> Path:
@@ -56,6 +59,9 @@ def require(name: str) -> Path:
     if name == OPERATOR:
         build_once(TOOLS / "bin" / OPERATOR, OPERATOR_PACKAGE, _build_operator)
         return TOOLS
+    if name == MILVUS:
+        build_once(TOOLS / MILVUS, milvus.PACKAGE, milvus.install)
+        return TOOLS / MILVUS
     if name not in CONDA:
         raise LabError(f"unknown tool {name!r}; choose from {', '.join(NAMES)}")
     return _conda(name, CONDA[name])
