@@ -6,3 +6,5 @@ resources:
   - rabbitmq_v1_rabbitmq_cluster.yaml
   - siddhi_v1alpha2_siddhiprocess.yaml
   - siddhi_v1alpha2_siddhiprocess_split.yaml
+  - milvus_v1beta1_milvus.yaml
+  - milvus_v1beta1_milvus_cluster.yaml
