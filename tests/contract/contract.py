@@ -104,6 +104,7 @@ class Contract:
     #: Makes a sample's documents fit for the lab: adds the Secrets that they name, or replaces public endpoints.
     adapt: Callable[[Sequence[dict]], Sequence[dict]] = lambda documents: documents
     #: Gives by label a site's texts that follow from its namespace or its history, which snapshots then leave out.
+    #: A compiled pattern is matched against the snapshot's JSON.
     incidental: Callable[[object], Mapping[str, str]] = lambda site: {}
     environment: type[Environment] = Environment
 

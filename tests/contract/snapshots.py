@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import re
 
 from tests.support.steward import conditions
 
@@ -26,7 +27,8 @@ def take(site):
         state["resource"] = {**_comparable(resource), "conditions": told}
     text = json.dumps({**state, "environment": site.environment.state()}, sort_keys=True)
     for label, value in {**site.contract.secrets(site), **site.contract.incidental(site)}.items():
-        text = text.replace(json.dumps(value)[1:-1], f"<{label}>")
+        pattern = value if isinstance(value, re.Pattern) else re.escape(json.dumps(value)[1:-1])
+        text = f"<{label}>".join(re.split(pattern, text))
     return json.loads(text.replace(site.ns, "<namespace>"))
 
 

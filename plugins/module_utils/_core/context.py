@@ -26,6 +26,7 @@ class Pass:
         self.resource = resource
         self.settings = settings
         self.changes, self.events, self.redactor, self.peers = log.changes, log.events, log.redactor, log.peers
+        self.details = log.details
         self.name = objects.name(resource)
         self.namespace: str | None = resource["metadata"].get("namespace")
         self.generation: int = resource["metadata"].get("generation", 1)
@@ -88,13 +89,14 @@ class Pass:
         restarts: tuple[str, ...] = (),
         owned: bool = True,
         as_found: Collection[Path] = (),
+        complete: Callable[[Json], Json] = dict,
     ) -> Json:
         """Brings a child in step. Under the paths in `whole`, what upstream wrote and we do not want is removed."""
         ownership.wait_if_deleting(live)
         handover = apply.Handover(self.operator.predecessors, whole)
         with _about(manifest):
             body = self.owned(manifest) if owned else manifest
-            written = apply.apply_child(self.client, body, live, handover, as_found)
+            written = apply.apply_child(self.client, body, live, handover, as_found, complete)
         if owned:
             self.children[Kind.of(manifest)] = objects.name(manifest)
         return self._record(live, written, restarts) if written else live or {}
@@ -185,6 +187,8 @@ class Log:
         self.changes = Changes()
         self.events: list[Event] = []
         self.redactor = Redactor()
+        #: Texts that are shown only at -vv and above.
+        self.details: list[str] = []
         #: The other resources that it has nudged.
         self.peers: list[Json] = []
 

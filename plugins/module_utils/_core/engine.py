@@ -121,6 +121,8 @@ def _conclude(run: Pass) -> Verdict:
     if run.operator.conclude:
         run.operator.conclude(run, verdict)
     verdict.write(run.conditions)
+    if run.operator.error_reason and verdict.has(stops.Refused, stops.Failed):
+        run.conditions.set("Ready", False, run.operator.error_reason, verdict.message)
     warnings = list(dict.fromkeys(run.warnings))
     reason = warnings[0].reason if warnings else "NoWarnings"
     run.conditions.set("NoWarnings", not warnings, reason, " ".join(warning.message for warning in warnings))

@@ -28,6 +28,7 @@ class Call:
     selector: str = ""
     #: Filled by the module, for the action plugin: the passes that it made.
     reports: list[Report] = field(default_factory=list)
+    verbosity: int = 0
 
     def client(self, real: Client) -> Client:
         return PlanningClient(real.transport) if self.check_mode else real
@@ -76,6 +77,8 @@ def for_operator(operator: Operator) -> Module:
             namespace = call.params.get("namespace") or real.transport.connection.namespace
             report = engine.reconcile(operator, call.client(real), namespace, call.params["name"], settings, selector)
         call.reports.append(report)
+        for text in report.log.details if call.verbosity >= 2 else ():
+            call.progress(report.log.redactor.text(text))
         result = {**report.summary(), **report.log.changes.result(report.log.redactor, diff=call.diff)}
         if report.state == "failed":
             result.update(failed=True, msg=report.message)

@@ -86,6 +86,8 @@ class Operator:
     preload: Callable[[], object] = lambda: None
     #: Tells the redactor what to hide of a resource as stored, valid or not, even in a pass that is skipped.
     mask: Callable[[Redactor, Json], None] = lambda redactor, resource: None
+    #: Upstream's reason for Ready after any error or refusal. Stalled and Reconciling still give the cause.
+    error_reason: str = ""
     settings: tuple[Setting, ...] = ()
     triggers: Triggers = Triggers()
     #: Served beside the ready and stalled gauges that every kind has.

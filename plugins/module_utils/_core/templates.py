@@ -48,11 +48,18 @@ class Decision:
 
 
 def decide(
-    run: Pass, live: Json | None, rendered: Json, inputs: Mapping[str, Any], mismatches: Callable[[Json], list[str]]
+    run: Pass,
+    live: Json | None,
+    rendered: Json,
+    inputs: Mapping[str, Any],
+    mismatches: Callable[[Json], list[str]],
+    *,
+    inherited: Json | None = None,
 ) -> Decision:
     """`inputs` are the resource's fields and the watched data, by the names that users know and in one spelling.
 
     `mismatches` judges a template that has no record, such as upstream's: it names the inputs that it does not reflect.
+    `inherited` is the part of such a template that becomes ours; by default, all that its creator wrote.
     """
     if requested := objects.annotations_of(run.resource).get(names.RESTART):
         rendered = objects.merged(rendered, {"metadata": {"annotations": {names.RESTART: requested}}})
@@ -60,13 +67,12 @@ def decide(
     digests = {name: objects.digest(value) for name, value in objects.given(**inputs, restart=requested).items()}
     if live is None:
         return Decision(rendered, digests, rendered=True)
-    record = read_record(live, names.POD_TEMPLATE, _FORMAT)
-    if record and isinstance(record.get("inputs"), dict) and objects.dig(record, "template", "spec", "containers"):
+    if record := record_of(live):
         kept = record["template"]
         recorded = {**record["inputs"], **({} if requested else {"restart": None})}
         changed = [name for name in sorted(digests.keys() | recorded.keys()) if digests.get(name) != recorded.get(name)]
     else:
-        inherited = _inherited(live, rendered)
+        inherited = inherited or _inherited(live, rendered)
         kept, changed = _without_repeats(inherited), mismatches(inherited)
         if requested and objects.annotations_of(objects.dig(live, *_TEMPLATE)).get(names.RESTART) != requested:
             changed = [*changed, "restart"]
@@ -78,6 +84,13 @@ def decide(
 def as_created(live: Json, container: str) -> Json:
     """A workload's template less what others have added, for a kind that must judge it before it can render one."""
     return _inherited(live, {"spec": {"containers": [{"name": container}]}})
+
+
+def record_of(live: Json | None) -> Json | None:
+    """The `inputs` and the `template` that we last applied; None for a workload that is yet to be taken over."""
+    record = read_record(live, names.POD_TEMPLATE, _FORMAT) or {}
+    is_whole = isinstance(record.get("inputs"), dict) and objects.dig(record, "template", "spec", "containers")
+    return record if is_whole else None
 
 
 def read_record(obj: Json | None, annotation: str, newest_format: int) -> Json | None:

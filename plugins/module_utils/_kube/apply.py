@@ -6,8 +6,7 @@ nothing can differ, however the server or a webhook has respelt the values.
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from . import fieldsets, objects, takeover
@@ -40,18 +39,24 @@ class Handover:
 
 
 def apply_child(
-    client: Client, wanted: Json, live: Json | None, handover: Handover, as_found: Collection[Path] = ()
+    client: Client,
+    wanted: Json,
+    live: Json | None,
+    handover: Handover,
+    as_found: Collection[Path] = (),
+    complete: Callable[[Json], Json] = dict,
 ) -> Json | None:
     """Returns the object as written, or None if it needed no write. A field that is None in `wanted` is cleared.
 
     The fields in `as_found` are set at creation and then left to others. Leaving one out would reset it instead.
+    `complete` adds what no path can name, such as a container's probes. It goes with every write and causes none.
     """
     kind = Kind.of(wanted)
     fixed = (*_IMMUTABLE.get(kind.name, ()), *as_found)
     stamp = objects.digest(_without(wanted, fixed))
     body = objects.merged(objects.without_nulls(wanted), {"metadata": {"annotations": {APPLIED: stamp}}})
     if live is None:
-        return client.apply(kind, body)
+        return client.apply(kind, complete(body))
     stale = [path for path in objects.null_paths(wanted) if objects.dig(live, *path) is not None]
     is_current = not stale and objects.annotations_of(live).get(APPLIED) == stamp
     if is_current and _is_ours(_without(body, fixed), live, MANAGER):
@@ -62,7 +67,7 @@ def apply_child(
     if APPLIED not in objects.annotations_of(live):
         live = _prepare_first_contact(client, kind, live, handover)
     handover = Handover((*handover.predecessors, takeover.CREATOR), handover.whole)
-    return _update(client, kind, _with_live_values(body, live, fixed), live, MANAGER, handover)
+    return _update(client, kind, _with_live_values(complete(body), live, fixed), live, MANAGER, handover)
 
 
 def apply_unmarked(
@@ -118,9 +123,10 @@ def _update(client: Client, kind: Kind, body: Json, live: Json, manager: str, ha
 
 
 def _without(obj: Json, paths: Collection[Path]) -> Json:
-    result = copy.deepcopy(obj)
-    for *parents, key in paths:
-        (objects.dig(result, *parents) or {}).pop(key, None)
+    """Shares with `obj` all that it leaves alone."""
+    result = {key: value for key, value in obj.items() if (key,) not in paths}
+    for key in {path[0] for path in paths if len(path) > 1 and isinstance(result.get(path[0]), dict)}:
+        result[key] = _without(result[key], [path[1:] for path in paths if len(path) > 1 and path[0] == key])
     return result
 
 

@@ -5,12 +5,13 @@ A field set is a tree whose keys are `f:<field>`, `k:<keys of a list entry>`, `v
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from . import comparison
-from .objects import Json, Path, dig, nest
+from .objects import Json, Path, compact, dig, nest
 
 FieldSet = dict[str, Any]
 
@@ -41,14 +42,19 @@ def managers_of(live: Json, path: Path) -> set[str]:
     return {entry["manager"] for entry in entries(live) if below(entry.get("fieldsV1") or {}, path) is not None}
 
 
+def entry_key(**keys: object) -> str:
+    """The step of a path that enters a list, at the entry with these keys."""
+    return "k:" + compact(keys)
+
+
 def below(fields: FieldSet, path: Path) -> FieldSet | None:
-    found: FieldSet | None = dig(fields, *(f"f:{key}" for key in path))
+    found: FieldSet | None = dig(fields, *_steps(path))
     return found
 
 
 def within(fields: FieldSet, paths: Iterable[Path]) -> FieldSet:
     found = ((path, below(fields, path)) for path in paths)
-    return union(nest(tuple(f"f:{key}" for key in path), part) for path, part in found if part is not None)
+    return union(nest(_steps(path), part) for path, part in found if part is not None)
 
 
 def union(sets: Iterable[FieldSet]) -> FieldSet:
@@ -89,7 +95,7 @@ def rivals(fields: FieldSet, wanted: Any) -> FieldSet:
 
 def covers(fields: FieldSet, wanted: Any, live: Any) -> bool:
     """Whether the set still has every wanted field. Whoever changes or removes a field takes it from its owner."""
-    if not _children(fields):
+    if not fields or not _children(fields):
         return not isinstance(wanted, dict) or comparison.contains(live or {}, wanted)
     if isinstance(wanted, dict):
         keys = [f"f:{name}" for name, item in wanted.items() if item not in (None, [])]
@@ -112,11 +118,17 @@ def extract(live: Any, fields: FieldSet) -> Any:
     return live
 
 
+def _steps(path: Path) -> Path:
+    return tuple(key if key.startswith("k:{") else f"f:{key}" for key in path)
+
+
 def _children(fields: FieldSet) -> list[str]:
     return [key for key in fields if key != "."]
 
 
+@functools.lru_cache(maxsize=1024)
 def _keys(key: str) -> Json:
+    """Shared, so not to be changed."""
     result: Json = json.loads(key[2:])
     return result
 
