@@ -5,3 +5,4 @@ resources:
   - bases/rabbitmq.improvado.io_rabbitmqs.yaml
   - bases/milvus.io_milvuses.yaml
   - bases/siddhi.io_siddhiprocesses.yaml
+  - bases/apps.3scale.net_apicasts.yaml

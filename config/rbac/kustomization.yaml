@@ -7,3 +7,4 @@ resources:
   - leader_election_role_binding.yaml
   - rabbitmq.yaml
   - siddhi_process.yaml
+  - apicast.yaml

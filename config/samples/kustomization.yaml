@@ -8,3 +8,5 @@ resources:
   - siddhi_v1alpha2_siddhiprocess_split.yaml
   - milvus_v1beta1_milvus.yaml
   - milvus_v1beta1_milvus_cluster.yaml
+  - apps_v1alpha1_apicast.yaml
+  - apps_v1alpha1_apicast_portal.yaml

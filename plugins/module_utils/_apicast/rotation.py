@@ -1,0 +1,108 @@
+"""Decides which changes of Secrets restart the pods.
+
+For each watched Secret the pods have a stamp: an annotation with the resourceVersion at which its data last changed.
+The digests of that data are kept for each gateway, in a Secret of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from .._core import secrets as secret_data
+from .._core import templates
+from .._core.context import Pass
+from .._kube import kinds, objects
+from .._kube.objects import Json
+from . import names, references
+from .references import Reference
+from .secrets import Secret, Secrets
+
+_FORMAT = 1
+# Some or all of upstream's releases watched these and gave them no stamp.
+_UNSTAMPED = (references.AUTHORITY, references.OPEN_TELEMETRY)
+
+
+@dataclass(frozen=True)
+class RolledOut:
+    secret: str
+    digest: str
+    #: Empty if the pods have none for it.
+    stamp: str
+
+
+#: By pod annotation.
+Record = Mapping[str, RolledOut]
+
+
+def read(run: Pass) -> Json | None:
+    def is_recognised(live: Json) -> bool:
+        return names.STAMPS_RECORD in objects.annotations_of(live)
+
+    return run.child(kinds.SECRET, names.digests(run.name), is_recognised)
+
+
+def digests_in(stored: Json | None) -> dict[str, str]:
+    return {name: value.decode(errors="replace") for name, value in secret_data.decoded(stored).items()}
+
+
+def record_in(stored: Json | None) -> Record:
+    entries = (templates.read_record(stored, names.STAMPS_RECORD, _FORMAT) or {}).get("stamps")
+    digests = digests_in(stored)
+    return {
+        key: RolledOut(name, digests[name], str(objects.dig(entry, "version")))
+        for key, entry in (entries.items() if isinstance(entries, dict) else ())
+        if (name := str(objects.dig(entry, "secret"))) in digests
+    }
+
+
+def write(run: Pass, record: Record, stored: Json | None) -> None:
+    entries = {key: {"secret": entry.secret, "version": entry.stamp} for key, entry in record.items()}
+    data = secret_data.encoded({entry.secret: entry.digest for entry in record.values()})
+    manifest = names.manifest(kinds.SECRET, run.namespace, names.digests(run.name), **objects.given(data=data))
+    manifest["metadata"]["annotations"] = {names.STAMPS_RECORD: objects.compact({"format": _FORMAT, "stamps": entries})}
+    run.apply(manifest, stored)
+
+
+def stamps(record: Record) -> dict[str, str]:
+    return {key: entry.stamp for key, entry in record.items() if entry.stamp}
+
+
+def fresh(named: Iterable[Reference], secrets: Secrets) -> Record:
+    """For pods that are about to start."""
+    return {reference.annotation: _as_it_is(secrets[reference.secret]) for reference in _watched(named, secrets)}
+
+
+def decide(
+    named: Iterable[Reference],
+    secrets: Secrets,
+    running: Mapping[str, str],
+    record: Record,
+    shared_digests: Mapping[str, str],
+    *,
+    is_takeover: bool,
+) -> Record:
+    """What the record becomes, given the stamps that the pods have now."""
+    decided = {}
+    for reference in _watched(named, secrets):
+        key, secret = reference.annotation, secrets[reference.secret]
+        kept = RolledOut(secret.name, secret.digest, running.get(key, ""))
+        if key in record:
+            # If the stamps differ, a pass died between the two writes, and the digest speaks of earlier pods.
+            is_current = record[key] == kept
+        elif kept.stamp:
+            is_current = shared_digests.get(secret.name) == secret.digest
+        else:
+            is_current = is_takeover and reference.purpose in _UNSTAMPED
+        decided[key] = kept if is_current else _as_it_is(secret)
+    if objects.has_labels(running, stamps(decided)):
+        return decided
+    return {key: entry if entry.stamp else _as_it_is(secrets[entry.secret]) for key, entry in decided.items()}
+
+
+def _watched(named: Iterable[Reference], secrets: Secrets) -> list[Reference]:
+    return [reference for reference in named if secrets[reference.secret].is_watched]
+
+
+def _as_it_is(secret: Secret) -> RolledOut:
+    return RolledOut(secret.name, secret.digest, secret.version)
