@@ -31,6 +31,8 @@ SERVICE_LABEL = PREFIX + "service"
 USING_CONFIG_MAP = PREFIX + "using-configmap"
 GENERATION = PREFIX + "generation"
 CHECKSUM = "checksum/config"
+#: Ours, on a Deployment: the `version` that went with its image.
+IMAGE_VERSION = "steward.operators/version"
 
 MILVUS_PORT = 19530
 METRICS_PORT = 9091

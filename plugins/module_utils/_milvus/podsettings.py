@@ -79,7 +79,7 @@ def containers(section: Reader, key: str) -> list[Json]:
 
 
 def merged(shared: Json, own: Json) -> Json:
-    """A role's effective fields."""
+    """A role's effective fields, and under REMOVE the paths at which it wants no mount."""
     result = {**shared, **own}
     if "image" in own and own["image"] != shared.get("image") and "version" not in own:
         result.pop("version", None)
@@ -89,6 +89,7 @@ def merged(shared: Json, own: Json) -> Json:
     result["env"] = overlaid("name", shared.get("env", []), own.get("env", []))
     mounts = overlaid("mountPath", shared.get("volumeMounts", []), own.get("volumeMounts", []))
     result["volumeMounts"] = [mount for mount in mounts if mount["name"] != REMOVE]
+    result[REMOVE] = sorted(mount["mountPath"] for mount in mounts if mount["name"] == REMOVE)
     volumes = result.get("volumes", [])
     needed = {mount["name"] for mount in mounts} - {volume["name"] for volume in volumes}
     result["volumes"] = volumes + [volume for volume in shared.get("volumes", []) if volume["name"] in needed]

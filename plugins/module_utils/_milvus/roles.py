@@ -30,6 +30,8 @@ KEYS = {
 #: Those that clients talk to.
 ENTRIES = (PROXY, STANDALONE)
 GROUPED = (PROXY, DATA_NODE, QUERY_NODE, STREAMING_NODE)
+#: The component label of the Deployment that the very first releases made for a standalone.
+ANCIENT = "milvus"
 
 
 def in_use(given: Collection[str], *, is_cluster: bool, is_from_2_6: bool, is_streaming: bool) -> list[str]:

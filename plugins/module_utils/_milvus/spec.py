@@ -9,6 +9,7 @@ from .._kube import objects
 from .._kube.objects import Json
 from . import components, names, podsettings, roles, versions
 from .components import Component
+from .config import checks
 from .dependencies import spec as dependency_specs
 from .dependencies.spec import Dependencies
 from .podsettings import ANY_TEXT
@@ -132,7 +133,7 @@ def read(resource: Json) -> Spec:
         is_cluster=is_cluster,
         image=image,
         version=version,
-        config=root.section("config").whole(),
+        config=checks.read(root.section("config")),
         hook_config=root.section("hookConfig").whole(),
         dependencies=dependency_specs.parse(root.section("dependencies"), name, namespace),
         components=tuple(item for item in found if item.role in used),

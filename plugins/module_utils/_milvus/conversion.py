@@ -1,0 +1,144 @@
+"""Turns a single Deployment into slot 0 while its pods run on.
+
+Selectors cannot change, so the Deployment and its ReplicaSets are saved, deleted and made again around the pods.
+The steps and the saved copies are upstream's, so a conversion that it began is finished too.
+"""
+
+from __future__ import annotations
+
+import json
+
+from .._core import deployments, ownership
+from .._core import names as core_names
+from .._core.context import Pass
+from .._core.stops import AT_ONCE, Waiting
+from .._kube import apply, kinds, objects, takeover
+from .._kube.objects import Json
+from . import names
+from .components import Component
+from .fleet import Fleet
+
+_DEPLOYMENT, _REPLICA_SETS = "old-deploy", "old-replicas"
+
+
+def begin(run: Pass, fleet: Fleet, component: Component) -> None:
+    # Upstream leaves the copies of an earlier conversion behind.
+    _discard_copies(run, component)
+    run.patch_resource({"metadata": {"annotations": {names.changing_mode(component.state_key): "true"}}})
+    resume(run, fleet, component)
+
+
+def resume(run: Pass, fleet: Fleet, component: Component) -> None:
+    if not fleet.unit(component, 0).live:
+        _release_pods(run, fleet, component)
+        if saved := _saved(run, component, _DEPLOYMENT):
+            _rebuild(run, fleet, component, saved)
+    _discard_copies(run, component)
+    key = component.state_key
+    run.patch_resource({"metadata": {"annotations": {names.changing_mode(key): None, names.current_slot(key): "0"}}})
+    run.announce(
+        "Converted",
+        f"Deployment {component.deployment_name()} is now {component.deployment_name(0)}, with the same pods. "
+        "An autoscaler that names it needs the new name.",
+    )
+
+
+def abandon(run: Pass, fleet: Fleet, component: Component) -> None:
+    """For a resource that is deleted in mid-way, when these have no owner to take them along."""
+    for found in (*_replica_sets(run, component), *fleet.pods_of(component)):
+        if not ownership.owners(found):
+            run.delete(found)
+
+
+def _release_pods(run: Pass, fleet: Fleet, component: Component) -> None:
+    if live := fleet.unit(component, None).live:
+        _save(run, component, _DEPLOYMENT, _copy(live))
+        run.delete(live, propagation="Orphan")
+        if run.get(kinds.DEPLOYMENT, objects.name(live)):
+            raise _in_progress(component)
+        fleet.forget(live)
+    if old := _replica_sets(run, component, unslotted=True):
+        _save(run, component, _REPLICA_SETS, {"items": [_copy(item) for item in old]})
+        for item in old:
+            run.delete(item, propagation="Orphan")
+        if _replica_sets(run, component, unslotted=True):
+            raise _in_progress(component)
+
+
+def _rebuild(run: Pass, fleet: Fleet, component: Component, saved: Json) -> None:
+    mark = {names.slot_label(component.role): "0"}
+    for pod in run.find(kinds.POD, component.selector()):
+        if component.holds(pod) and not objects.has_labels(objects.labels_of(pod), mark):
+            run.patch(pod, {"metadata": {"labels": mark}})
+    name = component.deployment_name(0)
+    live = {objects.name(item): item for item in _replica_sets(run, component)}
+    for item in (_saved(run, component, _REPLICA_SETS) or {}).get("items") or []:
+        successor = _in_slot(kinds.REPLICA_SET, item, f"{name}-{objects.name(item).rpartition('-')[2]}", mark)
+        if objects.name(successor) not in live:
+            live[objects.name(successor)] = run.create(successor)
+    # A Deployment whose controller does not yet know of them would start pods of its own.
+    if not run.client.planning and not all(map(deployments.is_observed, live.values())):
+        raise _in_progress(component)
+    successor = _in_slot(kinds.DEPLOYMENT, saved, name, mark)
+    notes = successor["metadata"].setdefault("annotations", {})
+    notes.pop(apply.APPLIED, None)
+    if core_names.POD_TEMPLATE in notes:
+        record = json.loads(notes[core_names.POD_TEMPLATE])
+        notes[core_names.POD_TEMPLATE] = objects.compact(
+            objects.merged(record, {"template": {"metadata": {"labels": mark}}})
+        )
+    fleet.keep(run.create(run.owned(successor), manager=takeover.CREATOR))
+    fleet.read_pods()
+
+
+def _in_slot(kind: kinds.Kind, saved: Json, name: str, mark: dict[str, str]) -> Json:
+    labelled = {"metadata": {"labels": mark}}
+    patch = {
+        "apiVersion": kind.api_version,
+        "kind": kind.name,
+        # Its former owner is gone, so the garbage collector would take it and its pods.
+        "metadata": {"name": name, "labels": mark, "ownerReferences": None, "finalizers": None},
+        "spec": {"selector": {"matchLabels": mark}, "template": labelled},
+    }
+    result: Json = objects.merged(_copy(saved), patch)
+    return result
+
+
+def _copy(obj: Json) -> Json:
+    return objects.without_server_fields(obj)
+
+
+def _replica_sets(run: Pass, component: Component, *, unslotted: bool = False) -> list[Json]:
+    found = filter(component.holds, run.find(kinds.REPLICA_SET, component.selector()))
+    return [item for item in found if not (unslotted and names.slot_label(component.role) in objects.labels_of(item))]
+
+
+def _copy_name(component: Component, what: str) -> str:
+    return "-".join(filter(None, (component.role, component.instance, component.group, what)))
+
+
+def _revision(run: Pass, component: Component, what: str) -> Json | None:
+    return run.child(kinds.CONTROLLER_REVISION, _copy_name(component, what), lambda obj: True)
+
+
+def _saved(run: Pass, component: Component, what: str) -> Json | None:
+    found: Json | None = objects.dig(_revision(run, component, what), "data")
+    return found
+
+
+def _save(run: Pass, component: Component, what: str, data: Json) -> None:
+    """Only once: later, part of what it holds is gone."""
+    if not _revision(run, component, what):
+        name = _copy_name(component, what)
+        run.create(run.owned(kinds.CONTROLLER_REVISION.manifest(run.namespace, name, revision=1, data=data)))
+
+
+def _discard_copies(run: Pass, component: Component) -> None:
+    for what in (_REPLICA_SETS, _DEPLOYMENT):
+        if found := _revision(run, component, what):
+            run.delete(found)
+
+
+def _in_progress(component: Component) -> Waiting:
+    message = f"Deployment {component.deployment_name()} is being replaced by two slots while its pods run on."
+    return Waiting("Converting", message, AT_ONCE)

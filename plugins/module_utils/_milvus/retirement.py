@@ -1,0 +1,96 @@
+"""Removes the Deployments that the resource no longer asks for, once others do their work."""
+
+from __future__ import annotations
+
+import re
+
+from .._core import wording
+from .._core.context import Pass
+from .._core.stops import Refused, Waiting
+from .._kube import objects
+from .._kube.objects import Json
+from . import deployment, names, roles
+from .components import Component
+from .fleet import Fleet, role_of, selector_of
+from .spec import Spec
+
+_STATE_KEY = re.compile(rf"{re.escape(names.PREFIX)}(.+)-(?:current-group-id|rolling-id)")
+
+
+def retire(run: Pass, spec: Spec, fleet: Fleet) -> None:
+    for found in fleet.unwanted():
+        role = role_of(found)
+        if is_cluster_remnant(spec, found) and found["spec"].get("replicas"):
+            if spec.is_manual:
+                run.warn(
+                    "ManualMode", "In manual mode, the Deployments of the former cluster are left for you to delete."
+                )
+                continue
+            if not spec.of_role(roles.STANDALONE)[0].replicas:
+                continue
+        lacking = _lacking(spec, fleet, found) if found["spec"].get("replicas") else []
+        if lacking:
+            titles = wording.some(component.title for component in lacking)
+            run.note(Waiting("Retiring", f"{objects.describe(found)} is removed once these are ready: {titles}."))
+        elif role in (*roles.KEYS, roles.ANCIENT):
+            run.delete(found)
+            fleet.forget(found)
+    _drop_entries(run, spec, fleet)
+    _drop_state(run, spec, fleet)
+
+
+def is_cluster_remnant(spec: Spec, found: Json) -> bool:
+    return not spec.is_cluster and role_of(found) not in (roles.STANDALONE, roles.CDC, roles.ANCIENT)
+
+
+def object_to_outage(run: Pass, spec: Spec, fleet: Fleet) -> None:
+    """A cluster's defaults put `standalone` at 0, so a change of `mode` alone would leave nothing that serves."""
+    serving = [found for found in fleet.unwanted() if is_cluster_remnant(spec, found) and found["spec"].get("replicas")]
+    if serving and not spec.is_manual and not spec.of_role(roles.STANDALONE)[0].replicas:
+        message = (
+            "The mode is standalone, but spec.components.standalone.replicas is 0, so the cluster's Deployments "
+            "are kept. Set it to 1. To stop Milvus instead, do so in cluster mode."
+        )
+        run.note(Refused("StandaloneHasNoReplicas", message))
+
+
+def _lacking(spec: Spec, fleet: Fleet, found: Json) -> list[Component]:
+    role = role_of(found)
+    if successor := roles.superseded(spec.roles).get(role):
+        return [component for component in spec.of_role(successor) if not fleet.is_updated(component)]
+    is_slot = names.slot_label(role) in selector_of(found)
+    if role == roles.ANCIENT or (role == roles.CDC and role not in spec.roles):
+        return []
+    if is_slot and role in spec.roles and deployment.is_exclusive(spec, role):
+        return []
+    return [component for component in spec.of_role(role) or spec.components if not fleet.is_available(component)]
+
+
+def _drop_entries(run: Pass, spec: Spec, fleet: Fleet) -> None:
+    left = {role_of(found) for found in fleet.deployments}
+    keys = [
+        roles.KEYS[role]
+        for role, successor in roles.superseded(spec.roles).items()
+        if objects.dig(run.resource, "spec", "components", roles.KEYS[role]) is not None
+        if role not in left and all(map(fleet.is_updated, spec.of_role(successor)))
+    ]
+    if keys:
+        run.patch_resource({"spec": {"components": dict.fromkeys(keys)}})
+        paths = ", ".join(f"spec.components.{key}" for key in keys)
+        run.announce("RolesRetired", f"Other roles now do the work of {paths}, so these were removed.")
+
+
+def _drop_state(run: Pass, spec: Spec, fleet: Fleet) -> None:
+    if fleet.unwanted():
+        return
+    in_use = {component.state_key for component in spec.components if spec.has_slots(component)}
+    stale = {
+        part: {
+            key: None
+            for key in run.resource["metadata"].get(part) or {}
+            if (match := _STATE_KEY.fullmatch(key)) and match[1] not in in_use
+        }
+        for part in ("labels", "annotations")
+    }
+    if patch := objects.given(**stale):
+        run.patch_resource({"metadata": patch})

@@ -1,0 +1,107 @@
+"""What a component's pods should be in this pass, given that its image may have to wait its turn."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+
+from .._core import names as core_names
+from .._core import templates
+from .._core.context import Pass
+from .._core.stops import Refused
+from .._core.templates import Decision
+from .._kube import objects
+from .._kube.objects import Json
+from . import delivery, names, order, podtemplate, roles
+from .components import Component
+from .configuration import Config
+from .fleet import Fleet, Unit, image_of
+from .spec import Spec
+
+
+@dataclass(frozen=True)
+class Wanted:
+    run: Pass
+    spec: Spec
+    config: Config
+    component: Component
+    image: str
+    version: str
+    #: Volumes that a mount names and only the live template has.
+    inherited_volumes: tuple[Json, ...] = ()
+
+    def decide(self, unit: Unit) -> Decision:
+        """Whether this Deployment can keep its template."""
+        return self._decide(unit.slot, unit.live, unit.template)
+
+    def fresh(self, slot: int | None, successor_of: Unit) -> Decision:
+        return self._decide(slot, None, successor_of.template)
+
+    def _decide(self, slot: int | None, live: Json | None, basis: Json | None) -> Decision:
+        spec, config, component = self.spec, self.config, self.component
+        plain = podtemplate.build(spec, component, self.image, slot)
+        if self.inherited_volumes:
+            plain["spec"]["volumes"] = [*plain["spec"].get("volumes", []), *self.inherited_volumes]
+        rendered = delivery.add(plain, spec, config, component, self.image, self.version, basis)
+        inputs = {
+            **podtemplate.inputs(spec, component, self.image),
+            **delivery.inputs(spec, config, component, self.image, self.version, basis),
+        }
+
+        def mismatches(found: Json) -> list[str]:
+            ours = podtemplate.mismatches(found, rendered, spec, component)
+            return [*ours, *delivery.mismatches(found, spec, config, component)]
+
+        return templates.decide(self.run, live, rendered, inputs, mismatches)
+
+
+def of(run: Pass, spec: Spec, config: Config, fleet: Fleet, component: Component) -> Wanted:
+    current = fleet.current(component)
+    serving = current if current.live else fleet.previous(component)
+    image, version = component.image, component.version
+    kept = recorded(serving)
+    present = image_of(kept.template if kept else serving.template, component.role)
+    if present not in ("", image, spec.dummy_image) and order.awaited(spec, run.status, fleet, component):
+        image, version = present, _version_of(run, serving, present)
+    component, inherited = _with_sound_mounts(run, component, serving)
+    return Wanted(run, spec, config, component, image, version, inherited)
+
+
+def recorded(unit: Unit) -> Decision | None:
+    """The template as we last applied it, whatever has changed since. None for one that we have not adopted."""
+    record = templates.read_record(unit.live, core_names.POD_TEMPLATE, 1)
+    if record and isinstance(record.get("inputs"), dict) and objects.dig(record, "template", "spec", "containers"):
+        return Decision(record["template"], record["inputs"], rendered=False)
+    return None
+
+
+def _version_of(run: Pass, unit: Unit, image: str) -> str:
+    if recorded(unit):
+        return objects.annotations_of(unit.live).get(names.IMAGE_VERSION, "")
+    return str(run.status.get("currentVersion", "")) if run.status.get("currentImage") == image else ""
+
+
+def _with_sound_mounts(run: Pass, component: Component, unit: Unit) -> tuple[Component, tuple[Json, ...]]:
+    """Upstream never removes a volume, so a resource may rely on one that it no longer declares."""
+    declared = {volume["name"] for volume in component.pod.get("volumes", [])} | set(delivery.VOLUMES)
+    pod = objects.dig(unit.template, "spec") or {}
+    in_use = [
+        mount["mountPath"] for mount in objects.named(pod.get("containers"), component.role).get("volumeMounts", [])
+    ]
+    mounts, inherited = [], {}
+    for mount in component.pod.get("volumeMounts", []):
+        name, path = mount["name"], mount["mountPath"]
+        if name not in declared and (volume := objects.named(pod.get("volumes"), name)):
+            inherited[name] = volume
+        if name in declared or name in inherited:
+            mounts.append(mount)
+            continue
+        problem = (
+            f"The mount at {path} names the volume {name}, which neither spec.components.volumes "
+            f"nor spec.components.{roles.KEYS[component.role]}.volumes declares."
+        )
+        if path in in_use:
+            raise Refused("MissingVolume", f"{problem} The pods keep what they have there. Declare the volume.")
+        run.warn("MissingVolume", f"{problem} It is left out.")
+    sound = objects.given(**{**component.pod, "volumeMounts": mounts})
+    return dataclasses.replace(component, pod=sound), tuple(inherited.values())
