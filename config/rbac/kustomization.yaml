@@ -5,6 +5,7 @@ resources:
   - service_account.yaml
   - leader_election_role.yaml
   - leader_election_role_binding.yaml
+  - milvus.yaml
   - rabbitmq.yaml
   - siddhi_process.yaml
   - apicast.yaml

@@ -35,10 +35,10 @@ def synced(resource: Json, releases: Iterable[Release], history: History) -> Jso
     return result
 
 
-def sync(run: Pass) -> None:
-    """By itself, on a resource that may never have been defaulted. Its other defaults are left to a whole pass."""
+def sync(run: Pass) -> list[str]:
+    """By itself, on a resource that may never have been defaulted. Returns the releases whose values it took."""
     if not needs_sync(run.resource):
-        return
+        return []
     dependencies = objects.dig(run.resource, "spec", "dependencies")
     filled = copy.deepcopy(run.resource)
     defaults.fill(filled)
@@ -50,4 +50,6 @@ def sync(run: Pass) -> None:
         for key in keys
         if not objects.dig(dependencies, key, "external")
     ]
-    run.rewrite_resource(synced(run.resource, releases, History(run, (release.name for release in releases))))
+    history = History(run, (release.name for release in releases))
+    run.rewrite_resource(synced(run.resource, releases, history))
+    return [release.name for release in releases if history.latest(release.name)]

@@ -30,7 +30,9 @@ def probe(target: Target, *, login: tuple[str, str] | None) -> None:
     if not _is_denied(answer):
         _checked(answer)
     answer = _post(target, "maintenance/alarm", {"action": "GET"}, headers)
-    if not _is_denied(answer) and (alarms := _checked(answer).get("alarms")):
+    if _error(answer) and not _is_denied(answer):
+        raise Unhealthy(_error(answer), transient=True)
+    if alarms := answer.get("alarms"):
         raise Unhealthy(f"it has the alarm {', '.join(sorted({str(alarm.get('alarm')) for alarm in alarms}))}")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import time
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from .outcomes import SILENT, Target, Unhealthy, connects, trusting
 
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 _MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
-_POLL_SECONDS = 0.02
+_POLL_MILLISECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -44,21 +45,23 @@ class Security:
 
 def probe(target: Target, *, security: Security) -> None:
     kafka = libraries.require("confluent_kafka", "confluent-kafka")
-    admin = libraries.require("confluent_kafka.admin", "confluent-kafka")
     settings = _settings(target, security)
     # The library would keep trying, and never say that nobody listens.
     connects(target)
     problems: list[Any] = []
+    reports: list[str] = []
+    # A new client asks for the metadata by itself, and its statistics show the answer. Any request of ours would go
+    # to the addresses that the brokers advertise, which lead nowhere from outside the cluster.
+    listening = {"error_cb": problems.append, "stats_cb": reports.append, "statistics.interval.ms": _POLL_MILLISECONDS}
     try:
-        client = admin.AdminClient({**settings, "error_cb": problems.append, "logger": _nowhere()})
+        client = kafka.Producer({**settings, **listening, "logger": _nowhere()})
     except (kafka.KafkaException, UnicodeError) as error:
         raise Unhealthy("the client cannot use its login or certificate") from error
-    answer = client.describe_cluster(request_timeout=target.seconds)
     end = time.monotonic() + target.seconds
-    while not answer.done() and not problems and time.monotonic() < end:
-        client.poll(_POLL_SECONDS)
-    if answer.done() and not answer.exception():
-        return
+    while not problems and time.monotonic() < end:
+        client.poll(_POLL_MILLISECONDS / 1000)
+        if reports and any(broker["nodeid"] >= 0 for broker in json.loads(reports.pop())["brokers"].values()):
+            return
     codes = {problem.code() for problem in problems}
     if kafka.KafkaError._AUTHENTICATION in codes:
         raise Unhealthy(f"it refuses the {security.mechanism} login of {security.login.username}")
