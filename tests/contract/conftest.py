@@ -10,14 +10,20 @@ from tests.support import crds
 
 pytest.register_assert_rewrite("tests.contract.installation", "tests.contract.kstatus")
 
+_PARAMETERS = ("sample", "every_sample", "edit", "variant")
+
 
 def pytest_generate_tests(metafunc):
     """`sample` is the rich one, and with --full all others too. `every_sample` is each of them in any run."""
-    asked = next((name for name in ("sample", "every_sample", "edit") if name in metafunc.fixturenames), None)
+    asked = next((name for name in _PARAMETERS if name in metafunc.fixturenames), None)
     cases = []
     for contract in kinds.contracts(metafunc.config):
         if asked is None:
             cases.append(pytest.param(contract, id=contract.module))
+        elif asked == "variant":
+            cases.append(pytest.param(contract, None, id=contract.module))
+            for name in contract.variants:
+                cases.append(pytest.param(contract, name, id=f"{contract.module}-{name}", marks=pytest.mark.full))
         elif asked == "edit":
             cases += [pytest.param(contract, name, id=f"{contract.module}-{name}") for name in contract.edits]
         else:
@@ -25,6 +31,13 @@ def pytest_generate_tests(metafunc):
                 marks = [pytest.mark.full] if asked == "sample" and sample.name != "rich" else []
                 cases.append(pytest.param(contract, sample, id=f"{contract.module}-{sample.name}", marks=marks))
     metafunc.parametrize(f"contract,{asked}" if asked else "contract", cases)
+
+
+def pytest_itemcollected(item):
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    is_file = given.get("crd") == "upstream_cluster" and given["every_sample"].name != "rich"
+    if is_file and given["contract"].has_many_samples:
+        item.add_marker(pytest.mark.full)
 
 
 @pytest.fixture(scope="module")

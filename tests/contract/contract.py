@@ -63,6 +63,22 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class Later:
+    """In `fields`, for one that acts only at a later event, such as a deletion, or on what the lab lacks."""
+
+    #: The file that tests it.
+    tested_in: str
+
+
+@dataclass(frozen=True)
+class Variant:
+    """An edit of the rich sample, without which the fields whose labels match `pattern` have no effect."""
+
+    pattern: str
+    edit: dict
+
+
+@dataclass(frozen=True)
 class Contract:
     module: str
     kind: str
@@ -106,6 +122,14 @@ class Contract:
     #: Gives by label a site's texts that follow from its namespace or its history, which snapshots then leave out.
     #: A compiled pattern is matched against the snapshot's JSON.
     incidental: Callable[[object], Mapping[str, str]] = lambda site: {}
+    #: By name. Their fields are tried only with --full.
+    variants: Mapping[str, Variant] = field(default_factory=dict)
+    #: Asserts what a settled site must hold.
+    verify: Callable[[object], None] = lambda site: None
+    #: Whether each resource of the kind in a file is a sample of its own.
+    one_resource_each: bool = False
+    #: Whether the files are so many that they meet upstream's CRD only with --full.
+    has_many_samples: bool = False
     environment: type[Environment] = Environment
 
     @functools.cached_property
@@ -125,8 +149,16 @@ class Contract:
         upstreams = sorted((SHARED / "samples" / self.shared_samples).glob("*.yaml"))
         found = [Sample(path.stem, _documents(path)) for path in paths + upstreams]
         ours = [sample for sample in found if any(doc["kind"] == self.kind for doc in sample.documents)]
+        if self.one_resource_each:
+            ours = [part for sample in ours for part in _separated(sample, self.kind)]
         ours = [Sample(sample.name, self.adapt(sample.documents)) for sample in ours]
         return ours + ([] if upstreams else [Sample("shared", ())])
+
+
+def _separated(sample, kind):
+    others = [doc for doc in sample.documents if doc["kind"] != kind]
+    subjects = enumerate((doc for doc in sample.documents if doc["kind"] == kind), start=1)
+    return [Sample(sample.name + (f"-{number}" if number > 1 else ""), [*others, doc]) for number, doc in subjects]
 
 
 def _documents(path):

@@ -28,7 +28,7 @@ def merged(target, patch):
 
 class Site:
     def __init__(self, cluster, contract, sample, fixture, edit=None):
-        self.cluster, self.api, self.contract = cluster, cluster.api, contract
+        self.cluster, self.api, self.contract, self.sample = cluster, cluster.api, contract, sample
         self.ns = self.api.namespace(contract.module)
         subject = next(doc for doc in sample.documents if doc["kind"] == contract.kind)
         self.name = subject["metadata"]["name"]

@@ -5,8 +5,11 @@ from __future__ import annotations
 import copy
 import itertools
 import json
+import re
 
 from tests.contract import snapshots
+from tests.contract.contract import Later
+from tests.lab import tools
 from tests.support import crds
 from tests.support.steward import conditions
 
@@ -46,13 +49,24 @@ def test_good_bad_good_ends_as_it_began(site, contract):
 
 def test_each_field_of_the_crd_has_a_value_to_try(contract):
     assert sorted(contract.fields) == sorted(crds.spec_fields(contract.crd))
+    for label, value in contract.fields.items():
+        if isinstance(value, Later):
+            assert label.rpartition(".")[2] in (tools.REPO / value.tested_in).read_text(encoding="utf-8"), label
 
 
-def test_each_field_changes_a_child_or_is_reported(site, contract):
+def _variant_of(contract, label):
+    return next((name for name, variant in contract.variants.items() if re.match(variant.pattern, label)), None)
+
+
+def test_each_field_changes_a_child_or_is_reported(new_site, contract, variant):
     """By plans, which leave the site settled for the next field."""
+    site = new_site(edit=contract.variants[variant].edit if variant else None)
+    site.settle()
     settled = json.dumps(site.resource()["status"])
     silent = {}
     for label, keys in crds.spec_fields(contract.crd).items():
+        if isinstance(contract.fields[label], Later) or _variant_of(contract, label) != variant:
+            continue
         site.set_spec(_with_value(site.spec, keys, contract.fields[label]))
         result = site.once(check=True)
         path = "spec." + label.replace("[]", "[0]")

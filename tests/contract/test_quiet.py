@@ -37,6 +37,7 @@ def test_it_settles_and_then_only_reads(new_site, contract, every_sample, crd, r
     site = new_site(every_sample, on=request.getfixturevalue(crd))
     site.settle()
     assert site.results[0]["changed"]
+    contract.verify(site)
     mark = site.cluster.audit.mark()
     with site.writing_nothing(), _starting_no_process():
         result = site.once(diff=True)
