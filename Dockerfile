@@ -6,6 +6,11 @@ USER 0
 ENV HOME=/tmp/build
 WORKDIR /tmp/source
 COPY . .
+# Milvus's in-cluster dependencies need Helm and the pinned charts. The two addresses name mirrors.
+ARG WITH_HELM=true
+ARG HELM_URL=
+ARG CHART_URL=
+RUN [ "$WITH_HELM" = false ] || python3 -B -m image.bundle /staged --helm-url="$HELM_URL" --chart-url="$CHART_URL"
 # Ansible and the kubernetes library stay as the base image has them.
 RUN python3 -m ensurepip \
     && grep -Ev '^(ansible|kubernetes)' requirements.txt > /tmp/requirements.txt \

@@ -23,6 +23,7 @@ build_ignore:
   - Makefile
   - PROJECT
   - constraints.txt
+  - image
   - molecule
   - pyproject.toml
   - requirements-dev.txt

@@ -63,6 +63,9 @@ def deployed(node_cluster, tmp_path):
 def test_the_image_runs_a_broker_and_leaves_it_when_uninstalled(node_cluster, node_ns, deployed):
     cluster, site = node_cluster, Site(node_cluster, node_ns)
     assert deployed["spec"]["containers"][0]["securityContext"]["readOnlyRootFilesystem"]
+    inside = ("--namespace", HOME, "exec", deployed["metadata"]["name"], "--")
+    chart = "/usr/share/steward/charts/etcd-8.12.0.tgz"
+    assert "name: etcd" in cluster.kubectl(*inside, "helm", "show", "chart", chart)
 
     def is_ready():
         resource = site.get("Rabbitmq")

@@ -1,4 +1,4 @@
-"""Builds the project's Dockerfile with buildah, on the stand-in base image and with no network."""
+"""Builds the project's Dockerfile with buildah, on the stand-in base image and with no network but loopback."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import shlex
 from pathlib import Path
 
 from tests.lab import tools
+from tests.lab.mirror import Mirror
 from tests.lab.node import base_image
 from tests.lab.process import run
 
@@ -20,7 +21,7 @@ def build_operator_image(name: str, folder: Path) -> Path:
     policy.write_text(json.dumps({"default": [{"type": "insecureAcceptAnything"}]}))
     pip_conf.write_text("[global]\nno-index = true\nfind-links = /wheels\n")
     storage = [f"--root={folder / 'storage'}", f"--runroot={folder / 'run'}", "--storage-driver=vfs"]
-    # No step uses a network, but buildah will not start without its helper for one.
+    # No step has a network of its own, but buildah will not start without its helper for one.
     prefix, settings = tools.require("buildah"), folder / "containers.conf"
     helpers = next(prefix.rglob("netavark")).parent
     settings.write_text(f'[engine]\nhelper_binaries_dir = ["{helpers}"]\n[network]\nnetwork_config_dir = "{folder}"\n')
@@ -33,11 +34,14 @@ def build_operator_image(name: str, folder: Path) -> Path:
     # Left to itself, buildah raises these limits, which a confined root may not.
     limits = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
     options += ["--ulimit={}={}:{}".format(word, *resource.getrlimit(limit)) for word, limit in limits.items()]
-    # What make calls as its container tool: the options belong after the word `build`.
-    tool = folder / "tool"
-    tool.write_text(f'#!/bin/sh\nverb=$1\nshift\nexec {shlex.join(buildah)} "$verb" {shlex.join(options)} "$@"\n')
-    tool.chmod(0o755)
-    variables = [f"CONTAINER_TOOL={tool}", f"IMG={name}", f"BASE_IMAGE={base_image.NAME}"]
-    run(["make", "-C", tools.REPO, "docker-build", *variables], timeout=_SECONDS)
+    with Mirror(tools.program("helm", "helm")) as mirror:
+        options += [f"--build-arg={argument}={mirror.url}" for argument in ("HELM_URL", "CHART_URL")]
+        # What make calls as its container tool: the options belong after the word `build`.
+        tool = folder / "tool"
+        command = f'{shlex.join(buildah)} "$verb" {shlex.join(options)} "$@"'
+        tool.write_text(f"#!/bin/sh\nverb=$1\nshift\nexec {command}\n")
+        tool.chmod(0o755)
+        variables = [f"CONTAINER_TOOL={tool}", f"IMG={name}", f"BASE_IMAGE={base_image.NAME}"]
+        run(["make", "-C", tools.REPO, "docker-build", *variables], timeout=_SECONDS)
     run([*buildah, "push", trusting, name, f"docker-archive:{archive}:{name}"], timeout=_SECONDS)
     return archive

@@ -42,6 +42,9 @@ def _backend(run: Pass, host: str, port: int) -> tuple[Json, int] | None:
     except errors.Forbidden:
         # Such as for example.com, which would be in a namespace "com".
         return None
+    if not service and namespace == run.namespace and name.startswith(f"{run.name}-"):
+        # Out here, such a name could be a stranger's, who is not to get our login.
+        raise Unhealthy(f"Service {name} does not exist")
     if not service or not (selector := service["spec"].get("selector")):
         return None
     found = run.client.find(kinds.POD, namespace, labels=objects.selector_text(selector))
