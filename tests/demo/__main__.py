@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 
-from tests.demo import rabbitmq
+from tests.demo import rabbitmq, siddhi
 from tests.demo.stage import DemoError, Stage
 from tests.lab.control_plane import ControlPlane
 from tests.lab.errors import LabError
 
-SCENES = (rabbitmq.play,)
+SCENES = (rabbitmq.play, siddhi.play)
 
 
 def main() -> int:

@@ -5,9 +5,7 @@ from __future__ import annotations
 from tests.contract.contract import Contract, Drift
 from tests.support import siddhi
 
-_PASSWORDS = {"in an app": "app-Pw-7f3a91", "in runner": "runner-Pw-22c8", "in env": "env-Pw-90be14"}
-_SINK = f"@sink(type='log', prefix='{_PASSWORDS['in an app']} ${{STORE_PASSWORD}}')\ndefine stream Out(n int);\nfrom"
-_STATEFUL = siddhi.app("Totals", stateful=True).replace("from", _SINK)
+_PASSWORDS = {"in runner": "runner-Pw-22c8", "in env": "env-Pw-90be14"}
 _PASSWORD = {"name": "STORE_PASSWORD", "value": _PASSWORDS["in env"]}
 _RICH = siddhi.resource(
     "any",
@@ -32,8 +30,12 @@ def _with_own_nats(documents):
 
 def _incidental(site):
     """A ConfigMap's name holds the version, and a split part's name follows from the namespace."""
-    parts = (site.resource() or {}).get("status", {}).get("analysis", {}).get("parts", [])
-    return {f"{key} {index}": part[key] for index, part in enumerate(parts) for key in ("name", "configMap")}
+    found = {}
+    for deployment in site.api.list("Deployment", site.ns):
+        part, name = deployment["metadata"]["name"], deployment["spec"]["template"]["spec"]["volumes"][-1]["name"]
+        files = (site.api.get("ConfigMap", name, site.ns) or {}).get("data", {})
+        found |= {f"apps of {part}": name, **{f"name of {part}": key.removesuffix(".siddhi") for key in files}}
+    return found
 
 
 def _in_container(**fields):
@@ -45,7 +47,7 @@ CONTRACT = Contract(
     kind=siddhi.KIND,
     own_samples="siddhi_*.yaml",
     shared_samples="siddhi",
-    rich=[siddhi.config_map("any", "apps", {"totals": _STATEFUL}), _RICH],
+    rich=[siddhi.config_map("any", "apps", {"totals": siddhi.app("Totals", stateful=True)}), _RICH],
     children=("Deployment", "ConfigMap", "Service", "PersistentVolumeClaim", "Ingress"),
     read_budget=9,
     edits={

@@ -1,0 +1,107 @@
+"""What upstream left is taken over with no restart."""
+
+from __future__ import annotations
+
+import pytest
+
+from tests.lab import kubelet
+from tests.support import siddhi
+from tests.support.siddhi import CLAIM, OWN_NATS, app, scripts
+from tests.support.siddhi_upstream import MANAGER, Deployed, leave
+
+PVC = "PersistentVolumeClaim"
+NATS = "(type='nats',cluster.id='events',destination = 'A_Numbers', bootstrap.servers='nats://events:4222',@map(type='text'))"
+PASSTHROUGH = Deployed(
+    "A-passthrough-4711-1",
+    '@App:name("A-passthrough-4711-1") \n'
+    "@source(type='http', receiver.url='http://0.0.0.0:8080/in')\ndefine stream passthroughNumbers(n int);\n"
+    f"@sink{NATS} \ndefine stream Numbers(n int);\nfrom passthroughNumbers select * insert into Numbers;\n",
+    port=8080,
+)
+PROCESS = Deployed(
+    "A-0b6a5c1e-8f0d-4c55-9d57-3f2a1c9e7b44-1",
+    '@App:name("A-0b6a5c1e-8f0d-4c55-9d57-3f2a1c9e7b44-1") \n'
+    f"@source{NATS} \ndefine stream Numbers(n int);\nfrom Numbers[n > 0]#window.length(5) select n insert into Out;\n",
+    persistent=True,
+)
+
+
+def workloads(sp):
+    found = [obj for obj in sp.api.list("Deployment", sp.ns) if obj["metadata"]["name"] != "sp-parser"]
+    return [obj["spec"] for obj in found], {name: uid for name, uid in sp.uids("Pod").items() if "parser" not in name}
+
+
+def take_over(sp):
+    before, texts = workloads(sp), sp.status["partialApps"]
+    assert not [change for change in sp.once(check=True)["changes"] if "restarts" in change]
+    sp.settle()
+    assert (workloads(sp), sp.status["partialApps"]) == (before, texts)
+    assert (sp.get("Deployment", "-parser"), sp.get("Service", "-parser")) == (None, None)
+    sp.assert_quiet()
+
+
+@pytest.mark.parametrize("manager", [MANAGER, "restore-tool"])
+def test_order_selector_and_claims_are_kept(sp, api, ns, manager):
+    texts = {name: app(name, stateful=True) for name in "AB"}
+    api.create(siddhi.config_map(ns, "apps", texts))
+    env = [{"name": "TWICE", "value": "1"}, {"name": "TWICE", "value": "2"}]
+    sp.create(apps=[{"configMap": "apps"}], persistentVolumeClaim=CLAIM, container={"name": "", "env": env})
+    leave(sp, [Deployed(name, texts[name], 8080, True) for name in "BA"], version=2, release="0.2.0", manager=manager)
+    injected = {"containers": [{"name": "siddhi-runner-runtime", "env": [{"name": "AGENT", "value": "on"}]}]}
+    if manager == MANAGER:
+        api.patch("Deployment", "sp-0", ns, {"spec": {"template": {"spec": injected}}}, "strategic", manager="agent")
+        kubelet.settle(api, ns)
+    claims = sp.uids(PVC)
+    take_over(sp)
+    assert sp.brief() == ("Ready", "2/2", 2, 2)
+
+    api.patch("ConfigMap", "apps", ns, {"data": {"A": app("A", 8081, stateful=True), "0": app("New")}})
+    sp.settle()
+    assert sp.running() == [("B", "sp-0-pvc"), ("A", "sp-1-pvc"), ("New", None)]
+    service = sp.get("Service", "-1")["spec"]
+    assert (service["selector"]["siddhi.io/version"], [port["port"] for port in service["ports"]]) == ("0.2.0", [8081])
+    assert sp.get("Deployment", "-1")["spec"]["strategy"] == {"type": "Recreate"}
+    assert [volume["name"] for volume in sp.pod(1)["volumes"]] == ["sp-1-pvc", "sp-1-depyml", "sp-13"]
+    assert sp.pod(1)["containers"][0]["env"] == env[1:]
+    assert sp.uids(PVC) == claims
+
+
+def test_split_parts_keep_upstreams_names_for_good(sp):
+    sp.create(apps=scripts(app("A", stateful=True)), persistentVolumeClaim=CLAIM, messagingSystem=OWN_NATS)
+    leave(sp, [PASSTHROUGH, PROCESS])
+    take_over(sp)
+    sp.edit(apps=scripts(app("A", stateful=True, condition="n > 9")))
+    sp.settle()
+    assert sp.running() == [(PASSTHROUGH.name, None), (PROCESS.name, "sp-1-pvc")]
+    assert "n > 9" in sp.get("ConfigMap", "-11")["data"][f"{PROCESS.name}.siddhi"]
+
+
+def test_an_edit_that_upstream_never_saw_starts_a_version(sp, api, ns):
+    spec = {"apps": scripts(app("A", stateful=True)), "persistentVolumeClaim": CLAIM, "messagingSystem": OWN_NATS}
+    leave(sp.create(**spec), [PASSTHROUGH, PROCESS], version=1)
+    for edit in (
+        {"container": {"image": "other:1"}},
+        {"container": {"env": [{"name": "ADDED", "value": "1"}]}},
+        {"apps": scripts(app("A", stateful=True, condition="n > 9"))},
+        {"apps": scripts(app("A", 8081, stateful=True))},
+        {"runner": "metrics: {}"},
+        {"imagePullSecret": "pull"},
+        {"persistentVolumeClaim": None},
+        {"messagingSystem": {"type": "nats", "config": {**OWN_NATS["config"], "streamingClusterId": "other"}}},
+        {"messagingSystem": None},
+    ):
+        api.patch(siddhi.KIND, "sp", ns, [{"op": "add", "path": "/spec", "value": {**spec, **edit}}], "json")
+        assert sp.once(check=True)["status"]["currentVersion"] == 2, edit
+    claims = sp.uids(PVC)
+    sp.settle()
+    assert (sp.running(), sp.uids(PVC), sp.brief()) == ([("A", "sp-1-pvc")], claims, ("Ready", "1/1", 2, 2))
+
+
+def test_a_claim_that_the_user_made_for_upstream_stays_theirs(sp, api, ns):
+    text = app("A", stateful=True)
+    leave(sp.create(apps=scripts(text), persistentVolumeClaim=CLAIM), [Deployed("A", text, 8080, True)])
+    api.patch(PVC, "sp-0-pvc", ns, {"metadata": {"ownerReferences": None}})
+    take_over(sp)
+    sp.edit(apps=[])
+    sp.settle("stopped")
+    assert not {"ownerReferences", "deletionTimestamp"} & sp.get(PVC, "-0-pvc")["metadata"].keys()

@@ -1,0 +1,49 @@
+"""The namespace's Ingress has many writers."""
+
+from __future__ import annotations
+
+from tests.contract.wiretap import Wiretap
+from tests.support import siddhi
+from tests.support.siddhi import Process, app, scripts
+
+
+def test_what_others_put_into_it_stays(sp, api, ns):
+    backend = {"service": {"name": "web", "port": {"number": 80}}}
+    theirs = {
+        "defaultBackend": backend,
+        "tls": [{"hosts": ["web.example"], "secretName": "web"}],
+        "rules": [
+            {"host": "web.example", "http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}
+        ],
+    }
+    metadata = {"name": "siddhi", "namespace": ns, "annotations": {"kubernetes.io/ingress.class": "edge"}}
+    spec = {**theirs, "rules": [*theirs["rules"], {"host": "siddhi"}]}
+    api.create({"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": metadata, "spec": spec})
+    api.create(siddhi.config_map(ns, "siddhi-operator-config", {"ingressTLS": "cert"}))
+    sp.create(apps=scripts(app("A"))).once()
+    ingress = api.get("Ingress", "siddhi", ns)
+    assert ingress["spec"]["tls"] == [*theirs["tls"], {"hosts": ["siddhi"], "secretName": "cert"}]
+    assert (len(ingress["spec"]["rules"]), siddhi.paths(api, ns)) == (2, ["/", "/sp-0/8080"])
+    assert "rewrite-target" in sp.warnings()
+    api.delete("ConfigMap", "siddhi-operator-config", ns)
+    sp.once()
+    sp.delete()
+    ingress = api.get("Ingress", "siddhi", ns)
+    assert (ingress["spec"], ingress["metadata"]["annotations"]) == (theirs, metadata["annotations"])
+
+
+def test_a_path_that_arrives_as_the_last_one_goes_is_kept(sp, cluster, api, ns):
+    sp.create(apps=scripts(app("A"))).once()
+    other = Process(cluster, ns, "sp-0").create(apps=scripts(app("B")))
+    wiretap = Wiretap(())
+
+    def arrive(number):
+        wiretap.before_write = lambda number: None
+        other.once()
+
+    wiretap.before_write = arrive
+    with wiretap.listening():
+        sp.delete()
+    assert siddhi.paths(api, ns) == ["/sp-0-0/8080"]
+    other.delete(propagation="Orphan")
+    assert siddhi.paths(api, ns) == ["/sp-0-0/8080"], "orphans run on"

@@ -1,0 +1,188 @@
+"""The objects of a part, its versions, its status and its events."""
+
+from __future__ import annotations
+
+import json
+
+import yaml
+from ansible_collections.steward.operators.plugins.module_utils._siddhi.language import analysis
+
+from tests.lab import kubelet
+from tests.lab.waiting import wait_for
+from tests.support import siddhi
+from tests.support.siddhi import CLAIM, HOME, OWN_NATS, app, scripts
+
+LABELS = {
+    "siddhi.io/name": "SiddhiProcess",
+    "siddhi.io/instance": "sp-0",
+    "siddhi.io/version": "0.2.2",
+    "siddhi.io/part-of": "siddhi-operator",
+}
+
+
+def test_the_life_of_a_stateless_app(sp, api, ns, monkeypatch):
+    text = app("Filter", "${PORT}", condition="'{{n}} ${NOTE}' != ''")
+    env = [{"name": "PORT", "value": "1"}, {"name": "NOTE", "value": "$1\\ é"}, {"name": "PORT", "value": "8080"}]
+    sp.create(apps=scripts(text), container={"env": env})
+    assert sp.once()["requeue_after"] == 2
+    assert sp.brief() == ("Not Ready", "0/1", 0, 0)
+    sp.settle()
+    assert (*sp.brief(), sp.status["eventType"]) == ("Ready", "1/1", 0, 0, "Timer")
+    deployed = app("Filter", condition="'{{n}} $1\\ é' != ''")
+    assert sp.status["partialApps"] == [{"deploymentName": "sp-0", "app": [deployed]}]
+    assert sp.get("ConfigMap", "-00")["data"] == {"Filter.siddhi": deployed}
+    deployment, (container,) = sp.get("Deployment", "-0")["spec"], sp.pod(0)["containers"]
+    assert deployment["selector"]["matchLabels"] == sp.get("Service", "-0")["spec"]["selector"] == LABELS
+    assert deployment["strategy"]["rollingUpdate"] == {"maxUnavailable": 0, "maxSurge": 2}
+    assert container["image"] == "siddhiio/siddhi-runner-alpine:5.1.2"
+    assert container["command"] + container["args"] == [
+        "sh",
+        f"{HOME}bin/runner.sh",
+        f"-Dapps={HOME}siddhi-files/ ",
+        "",
+    ]
+    assert {port["name"]: port["containerPort"] for port in container["ports"]} == {"p8080": 8080, "hport": 9090}
+    assert container["volumeMounts"] == [{"name": "sp-00", "mountPath": f"{HOME}siddhi-files/"}]
+    assert siddhi.paths(api, ns) == ["/sp-0/8080"]
+    with monkeypatch.context() as patch:
+        patch.delattr(analysis, "plan")
+        sp.assert_quiet()
+
+    sp.edit(apps=scripts(app("Filter", 8090), app("Timer", None)))
+    (restart,) = [change for change in sp.once()["changes"] if "restarts" in change]
+    assert (restart["name"], restart["restarts"]) == ("sp-0", ["version"])
+    assert (*sp.brief(), sp.status["eventType"]) == ("Not Ready", "0/2", 1, 1, "Update")
+    assert sp.once()["state"] == "waiting"
+    assert sp.get("ConfigMap", "-00"), "the pod that still serves needs it"
+    sp.settle()
+    assert (set(sp.uids("ConfigMap")), set(sp.uids("Service"))) == ({"sp-01", "sp-11"}, {"sp-0"})
+    assert [port["name"] for port in sp.get("Service", "-0")["spec"]["ports"]] == ["p8090"]
+    assert siddhi.paths(api, ns) == ["/sp-0/8090"]
+
+    api.patch("Deployment", "sp-0", ns, {"spec": {"replicas": 3}}, subresource="scale")
+    assert sp.once()["changed"]
+    assert sp.get("Deployment", "-0")["spec"]["replicas"] == 1
+    sp.settle()
+    (pod,) = [name for name in sp.uids("Pod") if name.startswith("sp-1")]
+    kubelet.mark_crash_looping(api, pod, ns)
+    wait_for(lambda: "CrashLoopBackOff" in sp.once()["message"], 60, "the outage to show")
+    assert sp.brief() == ("Not Ready", "1/2", 1, 1)
+
+    sp.edit(apps=[])
+    assert sp.settle("stopped")["reason"] == "NoApps"
+    assert sp.brief() == ("Warning", "0/0", 2, 2)
+    assert [sp.uids(kind) for kind in ("Deployment", "Service", "ConfigMap", "Ingress")] == [{}] * 4
+    assert {message for reason, message in sp.events() if reason.startswith(("Deployment", "Service"))} == {
+        *(f"sp-0 {kind} {verb} successfully" for kind in ("deployment", "service") for verb in ("created", "updated")),
+        *(f"sp-{index} {kind} deleted successfully" for kind in ("deployment", "service") for index in (0, 1)),
+        "sp-1 deployment created successfully",
+    }
+
+
+def test_the_operator_config_map_gives_the_defaults(sp, api, ns, monkeypatch):
+    monkeypatch.setenv("OPERATOR_CONFIGMAP", "defaults")
+    data = {"siddhiHome": "/opt/s", "siddhiProfile": "worker", "siddhiImage": "mine:1", "siddhiImageSecret": "pull"}
+    api.create(siddhi.config_map(ns, "defaults", {**data, "autoIngressCreation": "True"}))
+    runner = "{metrics: {enabled: true, level: '1'}}"
+    sp.create(
+        apps=scripts(app("A", stateful=True), app("B", 9090)), runner=runner, persistentVolumeClaim=CLAIM
+    ).settle()
+    pod, (container,) = sp.pod(0), sp.pod(0)["containers"]
+    assert (container["image"], pod["imagePullSecrets"]) == ("mine:1", [{"name": "pull"}])
+    assert container["args"][::2] == ["/opt/s/bin/worker.sh", "-Dconfig=/opt/s/tmp/configs/sp-0-depyml"]
+    assert {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]} == {
+        "sp-0-pvc": "/opt/s/wso2/worker/siddhi-app-persistence",
+        "sp-0-depyml": "/opt/s/tmp/configs/",
+        "sp-00": "/opt/s/siddhi-files/",
+    }
+    assert (pod["securityContext"], sp.get("Deployment", "-0")["spec"]["strategy"]) == (
+        {"fsGroup": 802},
+        {"type": "Recreate"},
+    )
+    configuration = yaml.safe_load(sp.get("ConfigMap", "-0-depyml")["data"]["sp-0-depyml"])
+    assert (configuration["metrics"]["level"], configuration["statePersistence"]["enabled"]) == ("1", True)
+    assert sp.get("ConfigMap", "-depyml")["data"] == {"sp-depyml": runner}
+    assert sp.uids("Ingress") == {}
+    assert "9090" in sp.warnings()
+
+    api.patch("ConfigMap", "defaults", ns, {"data": {"autoIngressCreation": "true", "ingressClassName": "edge"}})
+    sp.settle()
+    assert (api.get("Ingress", "siddhi", ns)["spec"]["ingressClassName"], sp.status["currentVersion"]) == ("edge", 0)
+    api.patch("ConfigMap", "defaults", ns, {"data": {"siddhiImage": "mine:2"}})
+    sp.once()
+    assert (sp.pod(1)["containers"][0]["image"], sp.status["currentVersion"]) == ("mine:2", 1)
+    api.patch("ConfigMap", "defaults", ns, {"data": {"siddhiHome": "opt"}})
+    assert "ConfigMap defaults, data.siddhiHome: must be an absolute path" in sp.once()["message"]
+
+
+def test_a_value_is_looked_up_for_the_analysis_and_written_nowhere(sp, api, ns):
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s", "namespace": ns}}
+    env = [{"name": "URL", "valueFrom": {"secretKeyRef": {"name": "s", "key": "url"}}}]
+    text = app("A").replace("http://0.0.0.0:8080/in", "${URL}")
+    result = sp.create(apps=scripts(text), container={"env": env}).once()
+    assert result["reason"] == "ParserFailed"
+    assert "URL" in result["message"]
+    results = []
+    for url, version, port in (("8100/Hidden-1", 0, 8100), ("8100/Hidden-2", 0, 8100), ("8200/Hidden-3", 1, 8200)):
+        api.apply({**secret, "stringData": {"url": f"http://0.0.0.0:{url}"}})
+        results += [sp.once(diff=True), sp.settle()]
+        assert (sp.status["currentVersion"], siddhi.paths(api, ns)) == (version, [f"/sp-0/{port}"])
+    sp.assert_quiet()
+    assert sp.status["partialApps"][0]["app"] == [text]
+    written = [api.list(kind, ns) for kind in ("SiddhiProcess", "ConfigMap", "Deployment", "Event")]
+    assert "Hidden" not in json.dumps([results, written])
+
+
+def test_split_parts_keep_their_names_and_the_status_can_be_lost(sp, api, ns):
+    sp.create(apps=scripts(app("A", stateful=True)), messagingSystem=OWN_NATS, persistentVolumeClaim=CLAIM).settle()
+    first = sp.running()
+    assert [(name.startswith("A-passthrough-"), claim) for name, claim in first] == [(True, None), (False, "sp-1-pvc")]
+    assert set(sp.uids("Service")) == {"sp-0"}
+    sp.edit(apps=scripts(app("A", stateful=True, condition="n > 5")))
+    sp.settle()
+    before, pods = sp.status, sp.uids("Pod")
+    api.patch(siddhi.KIND, "sp", ns, {"status": None}, subresource="status")
+    assert not sp.once()["changed"]
+    assert (sp.running(), sp.uids("Pod"), sp.brief()) == (first, pods, ("Ready", "2/2", 1, 1))
+    assert (sp.status["inputHash"], sp.status["partialApps"]) == (before["inputHash"], before["partialApps"])
+
+
+def test_no_result_or_diff_holds_an_apps_text(sp):
+    results = [sp.create(apps=scripts(app("A"), app("B"))).once(diff=True)]
+    sp.edit(apps=scripts(app("C")))
+    results += [sp.once(check=True, diff=True), sp.once(diff=True)]
+    sp.annotate("steward.operators/paused", "true")
+    results.append(sp.once())
+    assert "B.siddhi: '********'" in json.dumps(results[2]["diff"])
+    assert "define stream" not in json.dumps(results)
+
+
+def test_what_has_no_effect_is_named_once_in_each_version(sp):
+    container = {"name": "", "resources": {"limits": {"cpu": "1"}}, "lifecycle": {}}
+    half = {"type": "nats", "config": {"streamingClusterId": "events"}}
+    sp.create(apps=scripts(app("A", stateful=True)), container=container, messagingSystem=half).settle()
+    sp.edit(imagePullSecret="pull")
+    sp.settle()
+    assert {
+        key: count for key, count in sp.events().items() if key[0] in ("IgnoredField", "MessagingSystem", "AppAdvisory")
+    } == {
+        ("IgnoredField", "Only a container's image and env are used, not spec.container.resources."): 2,
+        ("MessagingSystem", "No app is split, since spec.messagingSystem.config.bootstrapServers is not set."): 2,
+        ("AppAdvisory", "The state of A is lost with its pod. Set spec.persistentVolumeClaim to keep it."): 2,
+    }
+    assert sp.running() == [("A", None)]
+
+
+def test_each_of_upstreams_apps_settles(sp, api, ns, shared):
+    files = sorted((shared / "samples/siddhi/apps").glob("*.siddhi"))
+    texts = {f"app{index:02}": path.read_text(encoding="utf-8") for index, path in enumerate(files)}
+    api.create(siddhi.config_map(ns, "apps", texts))
+    result = sp.create(apps=[{"configMap": "apps"}], persistentVolumeClaim=CLAIM).once()
+    # The runner wants the file named after the app, and no ConfigMap key can hold an ampersand.
+    assert (result["reason"], files[0].stem) == ("ParserFailed", "AsyncBatching&Processing")
+    assert "key app00" in result["message"]
+    api.patch("ConfigMap", "apps", ns, {"data": {"app00": texts["app00"].replace("&", "And")}})
+    sp.settle()
+    assert sp.brief() == ("Ready", f"{len(files)}/{len(files)}", 0, 0)
+    assert [name for name, claim in sp.running()] == [path.stem.replace("&", "And") for path in files]
+    sp.assert_quiet()
