@@ -74,6 +74,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             bool(self._task.diff),
             lambda line: None if self._task.no_log else Display().display(redactor.text(line)),
             runtime.selector if runtime else "",
+            is_operated=runtime is not None,
             verbosity=Display().verbosity,
         )
         with _environment({**(runtime.environment if runtime else {}), **environment}):

@@ -127,9 +127,15 @@ class Pass:
             self.resource = self._record(self.resource, written)
             self.generation = self.conditions.generation = self.resource["metadata"].get("generation", 1)
 
-    def nudge(self, peer: Json, digest: str) -> None:
-        """Has another resource reconciled once `digest`, of all that it takes from others, is new to it."""
-        if objects.annotations_of(peer).get(names.DEPENDS_ON) == digest or objects.is_deleting(peer):
+    def nudge(self, peer: Json, digest: str, *, is_behind: bool = False) -> None:
+        """Has another resource reconciled once `digest`, of all that it takes from others, is new to it.
+
+        With no operator, one that `is_behind` gets its pass even if an earlier run has nudged it and then died.
+        """
+        if objects.is_deleting(peer):
+            return
+        if objects.annotations_of(peer).get(names.DEPENDS_ON) == digest:
+            self.peers += [peer] if is_behind else []
             return
         patch = {names.DEPENDS_ON: digest}
         # One that has gone since it was read needs no pass.

@@ -62,7 +62,8 @@ def _until_no_conflict(
             continue
         except stops.Skipped as skip:
             status = (resource or {}).get("status") or {}
-            return Report("skipped", skip.reason, skip.message, log, status, _holding_deletion(resource))
+            again = skip.seconds or _holding_deletion(resource)
+            return Report("skipped", skip.reason, skip.message, log, status, again)
         except errors.StewardError as error:
             verdict = Verdict.of([stops.from_error(error)])
             message = log.redactor.text(verdict.message)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ from .._kube import client, connection, errors
 from .._kube.client import Client
 from .._kube.objects import Json
 from .._kube.planning import PlanningClient
-from . import engine, stops
+from . import engine, peers, stops
 from .operators import Operator, Settings
 from .report import Report
 from .scope import Selector
@@ -28,6 +28,8 @@ class Call:
     selector: str = ""
     #: Filled by the module, for the action plugin: the passes that it made.
     reports: list[Report] = field(default_factory=list)
+    #: Whether the operator runtime has started it, and so will act on nudges.
+    is_operated: bool = False
     verbosity: int = 0
 
     def client(self, real: Client) -> Client:
@@ -67,22 +69,28 @@ def cluster_options(*, endpoints: bool = True, **own: Json) -> Json:
     return {**copy.deepcopy(connection.OPTIONS), **({"endpoints": {"type": "dict"}} if endpoints else {}), **own}
 
 
-def for_operator(operator: Operator) -> Module:
-    """The module that makes one pass over one resource of a kind."""
+def for_operator(operator: Operator, peer_kinds: Sequence[Operator] = ()) -> Module:
+    """The module that makes one pass over one resource of a kind, and over the `peer_kinds` that it nudges."""
 
     def work(call: Call) -> Json:
         settings = Settings.from_options(call.params)
         selector = Selector(call.selector)
         with client.connect(call.params) as real:
             namespace = call.params.get("namespace") or real.transport.connection.namespace
-            report = engine.reconcile(operator, call.client(real), namespace, call.params["name"], settings, selector)
+            subject = (operator.kind.name, namespace if operator.kind.namespaced else None, call.params["name"])
+            cluster = call.client(real)
+            report = engine.reconcile(operator, cluster, subject[1], subject[2], settings, selector)
+            later = [] if call.is_operated else list(peers.follow(report, peer_kinds, cluster, settings))
         call.reports.append(report)
+        report, others = peers.combined(subject, report, later)
         for text in report.log.details if call.verbosity >= 2 else ():
             call.progress(report.log.redactor.text(text))
         result = {**report.summary(), **report.log.changes.result(report.log.redactor, diff=call.diff)}
+        if peer_kinds:
+            result["peers"] = others
         if report.state == "failed":
             result.update(failed=True, msg=report.message)
-        if warnings := report.news + ([report.message] if report.state == "stalled" else []):
+        if warnings := report.news + ([report.message] if report.state == "stalled" else []) + peers.faults(others):
             result["warnings"] = warnings
         return result
 

@@ -32,6 +32,10 @@ class Redactor:
         """The rest of each line that starts with this."""
         self._patterns.add(re.compile(f"^({pattern}).*$", re.M))
 
+    def hide_tail(self, head: str, tail: str) -> None:
+        """What matches `tail` right after a match of `head`, anywhere in a line."""
+        self._patterns.add(re.compile(f"({head})(?:{tail})"))
+
     def learn(self, other: Redactor) -> None:
         self._values |= other._values
         self._keys |= other._keys

@@ -39,6 +39,7 @@ def select(client: Client, resource: str | None, namespace: str | None) -> list[
     found = _named(client, operator, namespace, name)
     if not found:
         where = f"namespace {namespace}" if namespace else "any namespace"
+        where = where if operator.kind.namespaced else "the cluster"
         raise errors.BadInput(f"There is no {operator.kind.name} {name} in {where}.")
     if len(found) > 1:
         raise errors.BadInput(f"There is more than one: {', '.join(map(str, found))}. Name the namespace.")

@@ -1,0 +1,66 @@
+"""With no operator to act on a nudge, the run that gave it makes the peer's pass itself."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+
+from .._kube import objects
+from .._kube.client import Client
+from .._kube.objects import Json
+from . import engine
+from .operators import Operator, Settings
+from .report import Report
+
+#: Kind, namespace and name.
+Identity = tuple[str, str | None, str]
+
+# Nudges end by themselves. This is for a cluster in which somebody keeps undoing them.
+_PASSES_EACH = 4
+
+
+def follow(
+    first: Report, operators: Sequence[Operator], client: Client, settings: Settings
+) -> Iterator[tuple[Identity, Report]]:
+    """Makes a pass over each resource that `first` nudged, and over those that these nudge in turn."""
+    by_kind = {operator.kind.name: operator for operator in operators}
+    queue: deque[Identity] = deque()
+    queued: set[Identity] = set()
+    passes: Counter[Identity] = Counter()
+    report = first
+    while True:
+        for peer in report.log.peers:
+            identity = (peer["kind"], peer["metadata"].get("namespace"), objects.name(peer))
+            if peer["kind"] in by_kind and identity not in queued and passes[identity] < _PASSES_EACH:
+                queue.append(identity)
+                queued.add(identity)
+        if not queue:
+            return
+        kind, namespace, name = identity = queue.popleft()
+        queued.remove(identity)
+        passes[identity] += 1
+        report = engine.reconcile(by_kind[kind], client, namespace, name, settings)
+        yield identity, report
+
+
+def combined(subject: Identity, first: Report, later: Sequence[tuple[Identity, Report]]) -> tuple[Report, list[Json]]:
+    """The subject's last report with the changes of all passes, and how each peer ended."""
+    for dummy, report in later:
+        first.log.changes.extend(report.log.changes)
+        first.log.redactor.learn(report.log.redactor)
+    last = dict(later)
+    own = dataclasses.replace(last.pop(subject, first), log=first.log)
+    return own, [
+        {"kind": kind, "namespace": namespace, "name": name, "state": report.state, "message": report.message}
+        for (kind, namespace, name), report in last.items()
+    ]
+
+
+def faults(outcomes: Sequence[Json]) -> list[str]:
+    """They are only warnings: what ails a peer is no fault of the subject's."""
+    return [
+        f"{each['kind']} {'/'.join(filter(None, (each['namespace'], each['name'])))} has failed: {each['message']}"
+        for each in outcomes
+        if each["state"] == "failed"
+    ]
