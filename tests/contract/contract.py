@@ -11,6 +11,8 @@ import yaml
 from tests.lab import tools
 
 SHARED = tools.REPO.parent / "shared"
+#: In a sample, it stands for the site's namespace.
+NAMESPACE = "<namespace>"
 
 
 class Environment:
@@ -104,7 +106,8 @@ class Contract:
     fields: Mapping[str, object]
     drifts: Sequence[Drift]
     #: Gives an edit that puts a text into children, and the number of children that must then hold it.
-    with_text: Callable[[str], tuple[dict, int]]
+    #: None for a kind with no field of free text.
+    with_text: Callable[[str], tuple[dict, int]] | None
     #: Gives a site's secret values by label, generated ones included.
     secrets: Callable[[object], Mapping[str, str]]
     #: "module:function" under module_utils that returns the pod template. None for a kind with no pods.

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import json
 import time
 
 from tests.contract import kstatus, snapshots
+from tests.contract.contract import NAMESPACE
 from tests.contract.wiretap import Crash, Wiretap
 from tests.lab import kubelet
 from tests.lab.api import losing_races
@@ -30,14 +32,16 @@ class Site:
     def __init__(self, cluster, contract, sample, fixture, edit=None):
         self.cluster, self.api, self.contract, self.sample = cluster, cluster.api, contract, sample
         self.ns = self.api.namespace(contract.module)
-        subject = next(doc for doc in sample.documents if doc["kind"] == contract.kind)
+        documents = json.loads(json.dumps(sample.documents, default=str).replace(NAMESPACE, self.ns))
+        subject = next(doc for doc in documents if doc["kind"] == contract.kind)
         self.name = subject["metadata"]["name"]
         self.resource_ns = self.ns if contract.crd["spec"]["scope"] == "Namespaced" else None
         self.spec = merged(subject.get("spec", {}), edit or {})
         self._manifest = merged(subject, {"metadata": {"namespace": self.resource_ns}})
-        for doc in sample.documents:
+        for doc in documents:
             if doc is not subject and doc["kind"] != "Namespace":
                 self.api.apply(merged(doc, {"metadata": {"namespace": self.ns}}))
+        self._uids = set()
         self.create()
         self.wiretap = Wiretap(contract.environment.clients)
         self.results = []
@@ -45,7 +49,7 @@ class Site:
         self.environment = contract.environment(self, fixture)
 
     def create(self):
-        self.api.create({**self._manifest, "spec": self.spec})
+        self._uids.add(self.api.create({**self._manifest, "spec": self.spec})["metadata"]["uid"])
 
     def resource(self):
         return self.api.get(self.contract.kind, self.name, self.resource_ns)
@@ -64,7 +68,7 @@ class Site:
 
     def events(self):
         found = self.api.list("Event", self.resource_ns or "default")
-        return [event for event in found if event["involvedObject"]["kind"] == self.contract.kind]
+        return [event for event in found if event["involvedObject"].get("uid") in self._uids]
 
     def snapshot(self):
         return snapshots.take(self)

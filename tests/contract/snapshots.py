@@ -25,11 +25,14 @@ def take(site):
     if resource := site.resource():
         told = {name: [item["status"], item.get("reason")] for name, item in conditions(resource).items()}
         state["resource"] = {**_comparable(resource), "conditions": told}
-    text = json.dumps({**state, "environment": site.environment.state()}, sort_keys=True)
+    return json.loads(masked(site, json.dumps({**state, "environment": site.environment.state()}, sort_keys=True)))
+
+
+def masked(site, text):
     for label, value in {**site.contract.secrets(site), **site.contract.incidental(site)}.items():
         pattern = value if isinstance(value, re.Pattern) else re.escape(json.dumps(value)[1:-1])
         text = f"<{label}>".join(re.split(pattern, text))
-    return json.loads(text.replace(site.ns, "<namespace>"))
+    return text.replace(site.ns, "<namespace>")
 
 
 def differences(old, new, path=()):

@@ -49,7 +49,7 @@ def _run(new_site, sample, action, is_due):
         site.settle()
     crashes.note_secrets()
     assert len(dict(crashes.secret_values)) == len(crashes.secret_values), "a credential was generated twice"
-    deletions = sorted(path.replace(site.ns, "<namespace>") for path in site.wiretap.deletions)
+    deletions = sorted(snapshots.masked(site, path) for path in site.wiretap.deletions)
     return {"state": site.snapshot(), "deletions": deletions, "pods started": len(site.pod_uids)}, crashes.points
 
 

@@ -19,6 +19,8 @@ def _templates(site):
 
 
 def test_drift_is_repaired(site, contract):
+    if not site.owned():
+        pytest.skip(f"a {contract.kind} owns nothing")
     before = site.snapshot()
     for drift in contract.drifts:
         site.api.patch(drift.kind, drift.name, site.ns, drift.patch, "strategic", manager="kubectl-edit")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import base64
 import json
 
+import pytest
+
 _TEMPLATE_TEXT = "{{ 7*7 }} {% if x %} {# y #} ${HOME} %(z)s {0}"
 
 
@@ -38,6 +40,8 @@ def test_no_secret_is_in_any_result_diff_status_or_event(new_site, contract, sam
 
 
 def test_template_text_arrives_unchanged(site, contract):
+    if not contract.with_text:
+        pytest.skip(f"a {contract.kind} has no free text")
     edit, holders = contract.with_text(_TEMPLATE_TEXT)
     site.edit(edit)
     site.settle()
