@@ -6,3 +6,5 @@ resources:
   - bases/milvus.io_milvuses.yaml
   - bases/siddhi.io_siddhiprocesses.yaml
   - bases/apps.3scale.net_apicasts.yaml
+  - bases/sonataflow.org_sonataflowplatforms.yaml
+  - bases/sonataflow.org_sonataflowclusterplatforms.yaml

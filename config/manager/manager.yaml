@@ -76,6 +76,9 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            - {name: sonataflow-config, mountPath: /config, readOnly: true}
       volumes:
         - name: tmp
           emptyDir: {}
+        - name: sonataflow-config
+          configMap: {name: sonataflow-operator-controllers-config, optional: true}

@@ -9,3 +9,5 @@ resources:
   - rabbitmq.yaml
   - siddhi_process.yaml
   - apicast.yaml
+  - sonataflow_platform.yaml
+  - sonataflow_cluster_platform.yaml

@@ -10,3 +10,6 @@ resources:
   - milvus_v1beta1_milvus_cluster.yaml
   - apps_v1alpha1_apicast.yaml
   - apps_v1alpha1_apicast_portal.yaml
+  - sonataflow_v1alpha08_sonataflowplatform.yaml
+  - sonataflow_v1alpha08_sonataflowplatform_postgresql.yaml
+  - sonataflow_v1alpha08_sonataflowclusterplatform.yaml

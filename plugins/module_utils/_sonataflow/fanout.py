@@ -1,0 +1,52 @@
+"""After a pass over a cluster platform, nudges the resources that have something to catch up with."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from .._core import names as core_names
+from .._core import scope
+from .._core.context import Pass
+from .._kube import errors, objects
+from .._kube.objects import Json
+from . import admission, election, names, sharing, succeed
+
+
+def nudge_rivals(run: Pass, everyone: list[Json]) -> None:
+    """Those that must become duplicates, or may cease to be. A duplicate has no timer."""
+    for each in everyone:
+        if objects.name(each) == run.name or scope.is_paused(each):
+            continue
+        winner = election.cluster_platform_ahead(each, everyone, lambda rival: False)
+        is_duplicate = succeed.phase(each) == succeed.DUPLICATED
+        names_winner = winner and f"{objects.describe(winner)} " in succeed.condition(each).get("message", "")
+        if bool(winner) != is_duplicate or (winner and not names_winner):
+            cause = [winner and winner["metadata"]["uid"], succeed.condition(each)]
+            run.nudge(each, objects.digest(cause), is_behind=True)
+
+
+def nudge_platforms(run: Pass, everyone: list[Json]) -> None:
+    """One list of all platforms, and a few requests for each that is behind."""
+    if sharing.is_undecided(everyone):
+        return
+    offered = sharing.offer(run, everyone)
+    digest = objects.digest(offered)
+    by_namespace: dict[str, list[Json]] = defaultdict(list)
+    for platform in _platforms(run):
+        by_namespace[platform["metadata"]["namespace"]].append(platform)
+    for neighbours in by_namespace.values():
+        for platform in neighbours:
+            stored = objects.dig(platform, "status", "clusterPlatformRef")
+            is_behind = stored != sharing.taken_by(platform, offered) or not succeed.condition(platform)
+            # A pass that an earlier nudge started may be about to save what has since been undone.
+            is_misled = objects.annotations_of(platform).get(core_names.DEPENDS_ON, digest) != digest
+            is_due = (is_behind or is_misled) and not scope.is_paused(platform)
+            if is_due and not admission.refusal(run, platform, neighbours.copy):
+                run.nudge(platform, digest, is_behind=is_behind)
+
+
+def _platforms(run: Pass) -> list[Json]:
+    try:
+        return run.client.find(names.PLATFORM, None)
+    except errors.NotServed:
+        return []
