@@ -35,6 +35,9 @@ def test_finalizing_a_resource_that_has_a_successor_deletes_nothing(site, contra
         site.vanish()
         site.create()
 
+    if not site.resource()["metadata"].get("finalizers"):
+        # A kind that has none is seen in deletion only while somebody else's holds it.
+        site.patch({"metadata": {"finalizers": ["example.com/held"]}})
     site.delete()
     site.wiretap.after_first_read = replace
     site.once()
