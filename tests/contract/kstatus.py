@@ -8,7 +8,7 @@ from tests.support.steward import conditions
 
 
 def check(resource, result):
-    """`resource` is as stored after the pass that returned `result`."""
+    """`resource` is as stored after the pass that returned `result`, and so less what its CRD prunes."""
     found = conditions(resource)
     assert len(found) == len(resource["status"]["conditions"]), "a condition appears twice"
     assert resource["status"]["observedGeneration"] == resource["metadata"]["generation"]
@@ -27,4 +27,5 @@ def check(resource, result):
         assert re.fullmatch(r"[A-Z][A-Za-z0-9]*", condition["reason"]), condition
         assert condition["message"], condition
         assert condition["lastTransitionTime"], condition
-        assert condition["observedGeneration"] == resource["metadata"]["generation"], condition
+        sent = conditions(result)[condition["type"]]
+        assert {**sent, **condition}["observedGeneration"] == resource["metadata"]["generation"], condition
