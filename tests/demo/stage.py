@@ -21,6 +21,8 @@ class Stage:
         self.cluster = cluster
         self.api = cluster.api
         self.endpoints: dict[str, str] = {}
+        #: Further environment variables for the playbook.
+        self.variables: dict[str, str] = {}
 
     @staticmethod
     def heading(text: str) -> None:
@@ -30,14 +32,15 @@ class Stage:
         arguments = ["-i", "localhost,", "steward.operators.reconcile"]
         arguments += [word for variable in (f"file=config/samples/{sample}", *variables) for word in ("-e", variable)]
         endpoints = ",".join(f"{source}={target}" for source, target in self.endpoints.items())
-        prefix = f"STEWARD_ENDPOINTS={endpoints} " if endpoints else ""
+        given = {**self.variables, "STEWARD_ENDPOINTS": endpoints}
+        prefix = "".join(f"{name}={shlex.quote(value)} " for name, value in given.items() if value)
         print(f"$ {prefix}ansible-playbook {shlex.join(arguments)}", flush=True)
         # K8S_AUTH_* would win over the lab's kubeconfig.
         env = {name: value for name, value in os.environ.items() if not name.startswith(("K8S_AUTH_", "SENTRY_"))}
         env.update(
             KUBECONFIG=str(self.cluster.kubeconfig),
             ANSIBLE_COLLECTIONS_PATH=str(tools.COLLECTIONS),
-            STEWARD_ENDPOINTS=endpoints,
+            **given,
         )
         command = [str(Path(sys.executable).with_name("ansible-playbook")), *arguments]
         if subprocess.run(command, env=env, cwd=tools.REPO, stdin=subprocess.DEVNULL, check=False).returncode:

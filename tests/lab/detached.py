@@ -16,7 +16,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.lab import kubelet, tools
+from tests.lab import kubelet, milvus_dependencies, tools
 from tests.lab.broker import Broker
 from tests.lab.control_plane import ControlPlane
 from tests.lab.errors import LabError
@@ -68,6 +68,7 @@ def serve(folder: Path) -> None:
         with ControlPlane() as cluster, Broker("4.2") as broker, kubelet.running(cluster.api, interval=0.5):
             shutil.copy(cluster.kubeconfig, folder / _KUBECONFIG)
             facts = {"broker": {"address": broker.address, "user": broker.user, "password": broker.password}}
+            facts["milvus"] = milvus_dependencies.shared().environment
             draft = folder / f"{_FACTS}.new"
             draft.write_text(json.dumps(facts))
             draft.replace(folder / _FACTS)
