@@ -13,6 +13,7 @@ action_groups:
     - sonataflow_cluster_platform
     - sonataflow_platform
     - statefulset_diff_info
+    - takeover
   broker:
     - rabbitmq_policies
     - rabbitmq_users
@@ -42,4 +43,6 @@ plugin_routing:
     sonataflow_platform:
       action_plugin: steward.operators.in_process
     statefulset_diff_info:
+      action_plugin: steward.operators.in_process
+    takeover:
       action_plugin: steward.operators.in_process

@@ -11,5 +11,6 @@
         resource: "{{ resource | default(omit) }}"
         namespace: "{{ ns | default(omit) }}"
         wait: "{{ wait | default(omit) }}"
+        concurrency: "{{ concurrency | default(omit) }}"
         endpoints: "{{ endpoints | default(omit) }}"
         crds: "{{ playbook_dir }}/../config/crd/bases"

@@ -23,6 +23,7 @@ from ..module_utils._kube import connection
 from ..plugin_utils._runtime import Runtime
 
 _COLLECTION = "steward.operators"
+_COLUMNS_OF_A_PIPE = 79
 _KUBERNETES_CORE_GROUP = "group/kubernetes.core.k8s"
 
 
@@ -56,7 +57,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         usable = unset | (module.options.keys() & {"namespace"})
         return {key: value for key, value in found.items() if key in usable}
 
-    def _run_here(self, name: str, module: Module, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def _run_here(
+        self, name: str, module: Module, arguments: dict[str, Any], task_vars: dict[str, Any]
+    ) -> dict[str, Any]:
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
         runtime = Runtime.of(task_vars)
@@ -72,8 +75,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             checked.validated_parameters,
             bool(self._task.check_mode),
             bool(self._task.diff),
-            lambda line: None if self._task.no_log else Display().display(redactor.text(line)),
+            lambda line: None if self._task.no_log else Display().display(_printable(redactor.text(line))),
             runtime.selector if runtime else "",
+            _terminal_columns(),
             is_operated=runtime is not None,
             verbosity=Display().verbosity,
         )
@@ -84,6 +88,17 @@ class ActionModule(ActionBase):  # type: ignore[misc]
                 result["requeue_after"] = math.ceil(again)
         masked: dict[str, Any] = redactor.tree(result)
         return masked
+
+
+def _printable(line: str) -> str:
+    """Messages quote resources and pods, whose text must not drive the terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in line)
+
+
+def _terminal_columns() -> int | None:
+    # From ansible-core 2.19 on a worker has no terminal, but Display still knows of a wide one.
+    columns: int = Display().columns
+    return columns if os.isatty(1) or columns > _COLUMNS_OF_A_PIPE else None
 
 
 @contextlib.contextmanager

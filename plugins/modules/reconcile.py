@@ -36,6 +36,10 @@ options:
     description: The seconds to wait for readiness. With V(0), all that can be done now is done, and waiting is no failure.
     type: int
     default: 300
+  concurrency:
+    description: How many resources are in a pass at once, from 1 to 16. In check mode it is one.
+    type: int
+    default: 4
   crds:
     description: A folder of CRDs, from which one is installed if an object of O(src) needs it and the cluster lacks it.
     type: path
@@ -57,6 +61,13 @@ changes:
   type: list
   elements: dict
   sample: [{"kind": "Service", "name": "orders", "namespace": "shop", "outcome": "created"}]
+disruptions:
+  description:
+    - Each object whose pods would be disturbed, with its C(kind), C(namespace), C(name) and C(resource).
+    - C(effect) is V(restart) or V(stop), C(causes) says why, and C(pods) names them where they can be told.
+  returned: in check mode
+  type: list
+  elements: dict
 resources:
   description:
     - For each resource, its C(kind), C(namespace) and C(name), and C(state), C(ready), C(reason), C(message), C(status)

@@ -31,6 +31,10 @@ options:
   query:
     description: A JMESPath expression, evaluated on RV(resources).
     type: str
+  show:
+    description: Print a table of the resources, as the playbook C(steward.operators.status) does. Needs a local connection.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -47,6 +51,7 @@ resources:
     - For each resource, its C(kind), C(namespace) and C(name), and C(state), C(ready), C(reason), C(message), C(status)
       and C(requeue_after) as M(steward.operators.rabbitmq) returns them.
     - C(pending) lists the changes that a real pass would make.
+    - Where a right for the pass is lacking and the stored status is current, that is given, and C(stored) is true.
   returned: success
   type: list
   elements: dict

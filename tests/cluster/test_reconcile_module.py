@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import base64
+import json
+import threading
 
 import pytest
 import yaml
 
 from tests.lab import kubelet
-from tests.support import rabbitmq
+from tests.support import loopback, rabbitmq
+from tests.support.steward import call
 
 
 @pytest.fixture
@@ -127,3 +130,34 @@ def test_a_wrong_selection_is_named(steward, ns, resource, said):
 @pytest.mark.parametrize("option", ["src", "resource", "namespace"])
 def test_an_empty_option_does_not_mean_everything(steward, option):
     assert " is empty." in steward.call("reconcile", wait=0, **{option: ""})["msg"]
+
+
+def test_a_fleet_is_reconciled_side_by_side_within_the_bound_and_shows_progress(cluster, api, ns):
+    names = [f"mq-{number:02}" for number in range(12)]
+    for name in names:
+        api.create(rabbitmq.resource(ns, name, annotations={"steward.operators/paused": "true"}))
+    # Each read of a resource is held until three are under way.
+    together, under_way, most = threading.Barrier(3, timeout=60), [], []
+
+    def held(exchange):
+        under_way.append(exchange)
+        most.append(len(under_way))
+        together.wait()
+        response = proxy.forward(exchange)
+        under_way.remove(exchange)
+        exchange.answer(response.status, response.data)
+
+    def listed(exchange):
+        exchange.answer(200, proxy.forward(exchange).data)
+
+    lines = []
+    with loopback.faulty_proxy(cluster) as proxy:
+        proxy.faults += [listed, *[held] * len(names)]
+        token = json.loads(cluster.kubeconfig.read_text())["users"][0]["user"]["token"]
+        connection = {"host": f"http://{proxy.address}", "api_key": token}
+        result = call(
+            "reconcile", progress=lines.append, resource="rabbitmq", namespace=ns, concurrency=3, **connection
+        )
+    assert max(most) == 3
+    assert [resource["name"] for resource in result["resources"]] == names
+    assert lines[-1] == "12 of 12 resources are done."

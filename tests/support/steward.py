@@ -18,13 +18,13 @@ from tests.lab import tools
 PLUGINS = "ansible_collections.steward.operators.plugins"
 
 
-def call(module, *, check=False, diff=False, **arguments):
+def call(module, *, check=False, diff=False, progress=lambda line: None, **arguments):
     """Returns what the module would, with no Ansible around it."""
     logic = importlib.import_module(f"{PLUGINS}.modules.{module}").MODULE
     checked = ArgumentSpecValidator(logic.options, **logic.rules).validate(arguments)
     assert not checked.error_messages
     modules = importlib.import_module(f"{PLUGINS}.module_utils._core.modules")
-    return logic.run(modules.Call(checked.validated_parameters, check, diff))
+    return logic.run(modules.Call(checked.validated_parameters, check, diff, progress))
 
 
 def conditions(resource_or_result):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import dataclasses
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 from .._kube import apply, errors, objects
@@ -148,7 +149,7 @@ class Pass:
         if not objects.is_deleting(live):
             self.confirm_resource()
             self.client.delete(Kind.of(live), live, propagation=propagation, unchanged=unchanged)
-            self.changes.add(Change.of(live, None))
+            self.changes.add(dataclasses.replace(Change.of(live, None), keeps_pods=propagation == "Orphan"))
 
     def hasten(self, pod: Json, seconds: int) -> None:
         """Cuts the grace period of a pod that is already ending."""

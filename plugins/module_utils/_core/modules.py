@@ -26,6 +26,8 @@ class Call:
     progress: Callable[[str], None] = lambda line: None
     #: Under the operator, the label selector of its share of the resources.
     selector: str = ""
+    #: The width of the terminal, if the lines go to one.
+    columns: int | None = None
     #: Filled by the module, for the action plugin: the passes that it made.
     reports: list[Report] = field(default_factory=list)
     #: Whether the operator runtime has started it, and so will act on nudges.

@@ -15,6 +15,9 @@ WOKEN = apply.WOKEN
 # Set by a pass over another resource, to the same end.
 DEPENDS_ON = apply.DEPENDS_ON
 
+# Set by a take-over, on the Deployment of the old operator.
+STOPPED_REPLICAS = PREFIX + "stopped-replicas"
+
 # Set by us, on children.
 GENERATED_FOR = PREFIX + "generated-for"
 INSTALL = PREFIX + "install"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable
 
-from . import errors, objects
+from . import errors, kinds, objects
 from .client import MANAGER, Client
 from .kinds import Kind
 from .objects import Json
@@ -23,14 +23,18 @@ class PlanningClient(Client):
         super().__init__(transport)
         self._ask_server = ask_server
         self._planned: dict[_Key, Json | None] = {}
+        self._created: set[_Key] = set()
 
     def get(self, kind: Kind, namespace: str | None, name: str) -> Json | None:
         key = (kind.qualified, (kind.namespaced and namespace) or "", name)
-        return self._planned[key] if key in self._planned else super().get(kind, namespace, name)
+        if key in self._planned:
+            return self._planned[key]
+        return None if self._is_only_planned(kind) else super().get(kind, namespace, name)
 
     def find(self, kind: Kind, namespace: str | None, *, labels: str = "", fields: str = "") -> list[Json]:
         """An object that is only planned is found by selectors of the form a=b,c=d."""
-        stored = {_key(kind, obj): obj for obj in super().find(kind, namespace, labels=labels, fields=fields)}
+        found = [] if self._is_only_planned(kind) else super().find(kind, namespace, labels=labels, fields=fields)
+        stored = {_key(kind, obj): obj for obj in found}
         wanted = dict(term.partition("=")[::2] for term in labels.split(",") if term)
         for key, obj in self._planned.items():
             is_in_scope = key[0] == kind.qualified and (not namespace or key[1] in (namespace, ""))
@@ -46,6 +50,8 @@ class PlanningClient(Client):
 
     def apply(self, kind: Kind, obj: Json, *, manager: str = MANAGER) -> Json:
         apply = super().apply
+        if kind == kinds.CRD and not self.get(kind, None, objects.name(obj)):
+            self._created.add(_key(kind, obj))
         return self._plan(kind, obj, lambda: apply(kind, obj, manager=manager), None)
 
     def patch(
@@ -81,6 +87,9 @@ class PlanningClient(Client):
     def rehearse(self, kind: Kind, obj: Json) -> None:
         if self._ask_server:
             super().rehearse(kind, obj)
+
+    def _is_only_planned(self, kind: Kind) -> bool:
+        return (kinds.CRD.qualified, "", kind.qualified) in self._created
 
     def _plan(self, kind: Kind, obj: Json, dry_run: Callable[[], Json], guess: Json | None) -> Json:
         key = _key(kind, obj)

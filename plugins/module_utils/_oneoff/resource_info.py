@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from .._core import engine
+from .._core.conditions import Conditions
 from .._core.modules import Call, Module, cluster_options
 from .._core.operators import Settings
 from .._kube import client, errors, libraries
+from .._kube.client import Client
 from .._kube.objects import Json
 from .._kube.planning import PlanningClient
-from . import targets
+from . import table, targets
+from .targets import Target
+
+_AT_ONCE = 4
 
 
 def _work(call: Call) -> Json:
@@ -18,16 +25,40 @@ def _work(call: Call) -> Json:
     if params["name"] and not params["kind"]:
         raise errors.BadInput("name needs kind.")
     settings = Settings.from_options(params, observing=True)
-    resources = []
-    with client.connect(params) as real:
-        for target in targets.select(real, params["kind"], params["namespace"]):
-            if params["name"] in (None, target.name):
-                reader = PlanningClient(real.transport, ask_server=False)
-                report = engine.reconcile(target.operator, reader, target.namespace, target.name, settings)
-                pending = [change.summary() for change in report.log.changes]
-                resources.append({**target.identity(), **report.summary(), "pending": pending})
+    warnings: list[str] = []
+    with client.connect(params) as real, ThreadPoolExecutor(_AT_ONCE) as pool:
+        found = targets.select(real, params["kind"], params["namespace"], warnings.append)
+        chosen = [target for target in found if params["name"] in (None, target.name)]
+        resources = list(pool.map(lambda target: _look_at(real, target, settings), chosen))
+    for line in table.lines(resources, call.columns) if params["show"] else ():
+        call.progress(line)
     answer = {"result": _search(params["query"], resources)} if params["query"] else {}
-    return {"changed": False, "resources": resources, **answer}
+    return {"changed": False, "resources": resources, "warnings": warnings, **answer}
+
+
+def _look_at(real: Client, target: Target, settings: Settings) -> Json:
+    reader = PlanningClient(real.transport, ask_server=False)
+    report = engine.reconcile(target.operator, reader, target.namespace, target.name, settings)
+    found = {**target.identity(), **report.summary(), "pending": [change.summary() for change in report.log.changes]}
+    return {**found, **(_as_stored(real, target) if report.reason == errors.Forbidden.reason else {})}
+
+
+def _as_stored(real: Client, target: Target) -> Json:
+    """For one who may read the resource and not all that a pass reads, such as Secrets."""
+    with contextlib.suppress(errors.StewardError):
+        resource = real.get(target.operator.kind, target.namespace, target.name) or {}
+        status = resource.get("status") or {}
+        conditions = Conditions(status.get("conditions"), 0)
+        if (ready := conditions.get("Ready")) and status.get("observedGeneration") == resource["metadata"][
+            "generation"
+        ]:
+            is_ready = ready.get("status") == "True"
+            others = (
+                "stalled" if conditions.get("Stalled") else "waiting" if conditions.get("Reconciling") else "stopped"
+            )
+            said = {"reason": ready.get("reason", ""), "message": ready.get("message", ""), "status": status}
+            return {**said, "ready": is_ready, "state": "ready" if is_ready else others, "pending": [], "stored": True}
+    return {}
 
 
 def _search(query: str, resources: list[Json]) -> Any:
@@ -39,4 +70,7 @@ def _search(query: str, resources: list[Json]) -> Any:
 
 
 _TEXT = {"type": "str"}
-MODULE = Module(cluster_options(kind=_TEXT, name=_TEXT, namespace=_TEXT, query=_TEXT), _work)
+MODULE = Module(
+    cluster_options(kind=_TEXT, name=_TEXT, namespace=_TEXT, query=_TEXT, show={"type": "bool", "default": False}),
+    _work,
+)
