@@ -13,7 +13,7 @@ export STEWARD_TOOLS := $(TOOLS)
 export PATH := $(VENV)/bin:$(TOOLS)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(TOOLS)/collections
 
-.PHONY: help demo setup test test-full lint sanity molecule run docker-build install uninstall deploy undeploy linked
+.PHONY: help demo setup test test-full lint sanity molecule bench run docker-build install uninstall deploy undeploy linked
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -48,6 +48,9 @@ molecule: linked ## One Molecule scenario: default on the lab, or SCENARIO=kind,
 	@"$(VENV)/bin/python" -m tests.lab.tools kind
 	PATH="$(TOOLS)/conda/kind/bin:$$PATH" "$(VENV)/bin/molecule" test --scenario-name $(SCENARIO) $(ARGS)
 
+bench: linked ## Speed and memory on the lab; PEER=/path/to/binary adds a Go operator, and ARGS=--help says more
+	"$(VENV)/bin/python" -m tests.bench $(if $(PEER),--peer "$(PEER)") $(ARGS)
+
 run: $(INSTALLED) ## The operator, in the foreground, against $KUBECONFIG; ARGS go to ansible-operator
 	@"$(VENV)/bin/python" -m tests.lab.tools ansible-operator
 	VIRTUAL_ENV="$(VENV)" exec "$(VENV)/bin/steward-operator" --health-probe-bind-address=127.0.0.1:6789 \
@@ -76,5 +79,5 @@ $(INSTALLED): requirements.txt requirements-dev.txt constraints.txt wrapper/pypr
 	test -x "$(VENV)/bin/pip" || $(PYTHON) -m venv --clear "$(VENV)"
 	"$(VENV)/bin/python" -m pip install --quiet --no-compile -r requirements-dev.txt -c constraints.txt -e wrapper
 	@# Every task imports these anew, and where PYTHONDONTWRITEBYTECODE is set it would compile them anew.
-	@env -u PYTHONDONTWRITEBYTECODE "$(VENV)/bin/python" -c 'import ansible.executor.playbook_executor, ansible.plugins.strategy.linear, ansible_runner, kubernetes.dynamic'
+	@env -u PYTHONDONTWRITEBYTECODE "$(VENV)/bin/python" -c 'import ansible.executor.playbook_executor, ansible.plugins.strategy.linear, ansible_runner, kubernetes.dynamic, lark'
 	@touch "$@"

@@ -62,5 +62,5 @@ class Runtime:
         return again
 
     def _note(self, owner: str, kind: Kind) -> str:
-        """The file that says that the runtime watches this kind of child. The entrypoint removes it with the runtime."""
+        """Its file says that the runtime watches this kind of child. The entrypoint removes it with the runtime."""
         return os.path.join(self._notes, f"{owner} {kind.qualified}")

@@ -26,7 +26,11 @@ def under_the_operator(cluster, count):
     mark = cluster.audit.mark()
     with contenders.ours(cluster, ns, "warm") as (operator, meter):
         resync = _until_every_run_is_made(operator, count)
-    figures = {"settle_seconds": settling, "resync_seconds": resync, "resync_writes": len(cluster.audit.writes_since(mark))}
+    figures = {
+        "settle_seconds": settling,
+        "resync_seconds": resync,
+        "resync_writes": len(cluster.audit.writes_since(mark)),
+    }
     api.remove_custom_resources(ns)
     return {
         **figures,

@@ -30,7 +30,9 @@ class Meter:
 
     def disk_kilobytes(self):
         total = 0
-        for path in (Path(top, name) for folder in self._folders for top, *more in os.walk(folder) for name in ["", *more[1]]):
+        for path in (
+            Path(top, name) for folder in self._folders for top, *more in os.walk(folder) for name in ["", *more[1]]
+        ):
             with contextlib.suppress(OSError):
                 total += path.lstat().st_blocks // 2
         return total

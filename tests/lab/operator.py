@@ -52,6 +52,9 @@ class Operator(Managed):
     output after the block.
     """
 
+    #: Empty for the operator's default. Tests that are run under each runner set it.
+    runner = ""
+
     def __init__(
         self,
         kubeconfig: Path,
@@ -74,7 +77,7 @@ class Operator(Managed):
             *args,
         ]
         self._command = [*command, *([f"ARGS={shlex.join(flags)}"] if program == "make" else flags)]
-        self._env = {**(env or {}), "KUBECONFIG": str(kubeconfig)}
+        self._env = {"STEWARD_RUNNER": self.runner, **(env or {}), "KUBECONFIG": str(kubeconfig)}
         self._log = log
         self._timeout = timeout
         self._awaited = awaited

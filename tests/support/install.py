@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 import yaml
+from ansible_collections.steward.operators.plugins.plugin_utils._install import plan, rendering, settings, sources
+from ansible_collections.steward.operators.plugins.plugin_utils._install.survey import Survey
 
 from tests.lab import tools
 from tests.lab.process import run
@@ -20,6 +23,29 @@ def kustomized(folder):
 
 def identity(obj):
     return obj["kind"], obj["metadata"].get("namespace", ""), obj["metadata"]["name"]
+
+
+@functools.cache
+def shipped():
+    return sources.load(tools.REPO)
+
+
+def chosen(**variables):
+    defaults = yaml.safe_load((tools.REPO / "roles/install/defaults/main.yml").read_text())
+    given = {name.removeprefix("install_"): value for name, value in defaults.items()} | variables
+    return settings.parse(given, shipped().kinds)
+
+
+def planned(crds=(), namespaces=(), **variables):
+    """The role's plan for a cluster that has only these."""
+    found = {"CustomResourceDefinition": crds, "Namespace": [{"metadata": {"name": name}} for name in namespaces]}
+    found |= dict.fromkeys(("ClusterRoleBinding", "RoleBinding", "Deployment"), ())
+    survey = Survey([{"item": {"kind": kind}, "resources": items} for kind, items in found.items()])
+    return plan.make(shipped(), chosen(**variables), survey, check_mode=False)
+
+
+def managers(made):
+    return [rendering.manager_of(deployment) for deployment in rendering.deployments_of(made.apply)]
 
 
 def attempt(steward, *flags, env=None, **variables):

@@ -92,7 +92,7 @@ def _words(text: str) -> list[str]:
 def _is_warm(text: str) -> bool:
     if text not in ("", "warm", "stock"):
         raise errors.BadInput(f"There is no runner {text!r}. Say warm or stock.")
-    return text == "warm"
+    return text != "stock"
 
 
 def _enabled(entries: tuple[Entry, ...], wanted: list[str]) -> tuple[Entry, ...]:

@@ -9,12 +9,11 @@ from ...module_utils._kube import kinds, objects
 from ...module_utils._kube.errors import BadInput
 from ...module_utils._kube.kinds import Kind
 from ...module_utils._kube.objects import Json
-from . import rendering
+from . import rendering, shards
 from .settings import Settings
 from .sources import KIND_LABEL, PART_OF, Sources
 from .survey import Survey
 
-_LEASE_FLAG = "--leader-election-id="
 _WHAT_STAYS = (
     "The CRDs, the resources, their pods and volumes, and the namespace stay. Resources keep their finalizers, "
     "so deleting one waits until the operator is back or `ansible-playbook steward.operators.reconcile` has run."
@@ -27,10 +26,12 @@ class Plan:
 
     replace: list[Json] = field(default_factory=list)
     crds: list[Json] = field(default_factory=list)
+    #: Deployments that must have gone before others take their resources.
+    retire: list[Json] = field(default_factory=list)
     apply: list[Json] = field(default_factory=list)
     remove: list[Json] = field(default_factory=list)
-    #: The Deployment whose rollout to wait for, if any.
-    awaited: Json = field(default_factory=dict)
+    #: The Deployments whose rollout to wait for.
+    awaited: list[Json] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -93,8 +94,10 @@ def _remove_unused_crds(plan: Plan, sources: Sources, settings: Settings, survey
 
 
 def _install_operator(plan: Plan, sources: Sources, settings: Settings, survey: Survey, check_mode: bool) -> None:
-    if missing := sorted(set(settings.watch_namespaces) - survey.namespaces - {settings.namespace}):
-        raise BadInput(f"watch_namespaces has {wording.some(missing)}, which the cluster lacks. Create it first.")
+    lists = {f"shards.{shard.name}": shard.namespaces for shard in settings.shards}
+    for variable, names in {**lists, "watch_namespaces": settings.watch_namespaces}.items():
+        if missing := sorted(set(names) - survey.namespaces - {settings.namespace}):
+            raise BadInput(f"{variable} has {wording.some(missing)}, which the cluster lacks. Create it first.")
     monitoring = rendering.monitoring(sources, settings)
     if settings.monitoring and (unserved := [obj["kind"] for obj in monitoring if not survey.serves(obj)]):
         raise BadInput(f"monitoring needs the Prometheus operator's CRDs. The cluster lacks {wording.some(unserved)}.")
@@ -104,11 +107,21 @@ def _install_operator(plan: Plan, sources: Sources, settings: Settings, survey: 
         plan.apply.insert(0, rendering.namespace(sources, settings))
         if check_mode:
             _name_what_cannot_be_tried(plan, settings.namespace)
-    plan.remove = _stale_rights(sources, settings, survey, rights)
+    deployments = rendering.deployments_of(operator)
+    stale = [obj for obj in survey.deployments if objects.name(obj) not in map(objects.name, deployments)]
+    plan.retire = list(map(_reference, stale))
+    plan.remove = [*_stale_rights(sources, settings, survey, rights), *_leases(sources, settings, stale)]
+    if case := shards.gap(settings.shards, settings.watch_namespaces):
+        plan.notes.append(f"No shard takes {case}.")
     if settings.monitoring is False:
         plan.remove += [_reference(obj) for obj in monitoring if survey.serves(obj)]
     if settings.wait and not check_mode:
-        plan.awaited = _reference(rendering.deployment_of(operator))
+        plan.awaited = list(map(_reference, deployments))
+
+
+def _leases(sources: Sources, settings: Settings, deployments: list[Json]) -> list[Json]:
+    names = {rendering.lease_name(sources, objects.labels_of(obj).get(shards.LABEL)) for obj in deployments}
+    return [kinds.LEASE.manifest(settings.namespace, name) for name in sorted(names)]
 
 
 def _name_what_cannot_be_tried(plan: Plan, namespace: str) -> None:
@@ -127,13 +140,12 @@ def _remove_operator(plan: Plan, sources: Sources, settings: Settings, survey: S
         )
     operator = rendering.operator(sources, settings)
     monitoring = [obj for obj in rendering.monitoring(sources, settings) if survey.serves(obj)]
-    arguments = rendering.manager_of(rendering.deployment_of(operator))["args"]
-    lease = next(argument.removeprefix(_LEASE_FLAG) for argument in arguments if argument.startswith(_LEASE_FLAG))
+    operator += [obj for obj in survey.deployments if _reference(obj) not in map(_reference, operator)]
     # The alerts go before the operator, and the Lease once nobody may renew it.
     plan.remove = [
         *map(_reference, reversed([*operator, *monitoring])),
         *_stale_rights(sources, settings, survey, []),
-        kinds.LEASE.manifest(settings.namespace, lease),
+        *_leases(sources, settings, rendering.deployments_of(operator)),
     ]
     plan.notes.append(_WHAT_STAYS)
     elsewhere = {binding["subjects"][0]["namespace"] for binding in survey.bindings if binding.get("subjects")}

@@ -7,8 +7,11 @@ from typing import Any
 
 from ...module_utils._kube import objects
 from ...module_utils._kube.objects import Json
+from . import shards
 from .settings import Settings
 from .sources import Sources
+
+_LEASE_FLAG = "--leader-election-id="
 
 
 def served_kinds(sources: Sources, settings: Settings) -> list[str]:
@@ -32,16 +35,24 @@ def rights(sources: Sources, settings: Settings) -> list[Json]:
 
 def operator(sources: Sources, settings: Settings) -> list[Json]:
     found = [_moved(obj, settings) for obj in sources.operator]
-    _configure(deployment_of(found), settings)
-    return found
+    (deployment,) = deployments_of(found)
+    _configure(deployment, settings)
+    others = [obj for obj in found if obj is not deployment]
+    return others + ([_for_shard(deployment, shard) for shard in settings.shards] or [deployment])
+
+
+def lease_name(sources: Sources, shard: str | None) -> str:
+    arguments = manager_of(deployments_of(sources.operator)[0])["args"]
+    name = next(argument.removeprefix(_LEASE_FLAG) for argument in arguments if argument.startswith(_LEASE_FLAG))
+    return f"{name}-{shard}" if shard else str(name)
 
 
 def monitoring(sources: Sources, settings: Settings) -> list[Json]:
     return [_moved(obj, settings) for obj in sources.monitoring]
 
 
-def deployment_of(found: list[Json]) -> Json:
-    return next(obj for obj in found if obj["kind"] == "Deployment")
+def deployments_of(found: list[Json]) -> list[Json]:
+    return [obj for obj in found if obj["kind"] == "Deployment"]
 
 
 def manager_of(deployment: Json) -> Json:
@@ -90,6 +101,25 @@ def _configure(deployment: Json, settings: Settings) -> None:
         env["WATCH_NAMESPACE"] = {"fieldRef": {"fieldPath": "metadata.namespace"}}
     elif settings.watch_namespaces:
         env["WATCH_NAMESPACE"] = ",".join(settings.watch_namespaces)
+    _set_env(manager, env)
+
+
+def _for_shard(deployment: Json, shard: shards.Shard) -> Json:
+    result = _with_metadata(deployment, name=f"{objects.name(deployment)}-{shard.name}")
+    spec = result["spec"]
+    for labels in (
+        result["metadata"]["labels"],
+        spec["selector"]["matchLabels"],
+        spec["template"]["metadata"]["labels"],
+    ):
+        labels[shards.LABEL] = shard.name
+    manager = manager_of(result)
+    manager["args"] = [f"{word}-{shard.name}" if word.startswith(_LEASE_FLAG) else word for word in manager["args"]]
+    _set_env(manager, objects.given(STEWARD_SELECTOR=shard.selector.text, WATCH_NAMESPACE=",".join(shard.namespaces)))
+    return result
+
+
+def _set_env(manager: Json, env: dict[str, Any]) -> None:
     if env:
         kept = [entry for entry in manager.get("env", ()) if entry["name"] not in env]
         manager["env"] = kept + [_variable(name, value) for name, value in env.items()]

@@ -11,6 +11,7 @@ from ansible.module_utils.common import validation
 
 from ...module_utils._core import wording
 from ...module_utils._kube.errors import BadInput
+from . import shards
 
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _IMAGE = re.compile(
@@ -35,6 +36,8 @@ class Settings:
     namespace: str
     #: Empty for the whole cluster.
     watch_namespaces: tuple[str, ...]
+    #: Empty for one Deployment that serves all.
+    shards: tuple[shards.Shard, ...]
     replicas: int
     env: Mapping[str, Any]
     #: None leaves it as it is, since people also apply it with kubectl.
@@ -44,6 +47,9 @@ class Settings:
 
 def parse(raw: Mapping[str, Any], known_kinds: Collection[str]) -> Settings:
     """The role's argument spec has checked the types, and converts nothing."""
+    parts = shards.parse(validation.check_type_dict(raw["shards"]))
+    # Where each shard has its namespaces, no right is needed elsewhere.
+    named = [name for part in parts for name in part.namespaces] if all(part.namespaces for part in parts) else []
     settings = Settings(
         present=raw["state"] == "present",
         kinds=None if raw["kinds"] is None else _names(str(name).lower() for name in _list(raw["kinds"])),
@@ -51,13 +57,17 @@ def parse(raw: Mapping[str, Any], known_kinds: Collection[str]) -> Settings:
         crds_only=validation.check_type_bool(raw["crds_only"]),
         replace_crds=validation.check_type_bool(raw["replace_crds"]),
         namespace=str(raw["ns"]),
-        watch_namespaces=_names(_list(raw["watch_namespaces"])),
+        watch_namespaces=_names(_list(raw["watch_namespaces"]) or named),
+        shards=parts,
         replicas=validation.check_type_int(raw["replicas"]),
         env=validation.check_type_dict(raw["env"]),
         monitoring=None if raw["monitoring"] is None else validation.check_type_bool(raw["monitoring"]),
         wait=validation.check_type_int(raw["wait"]),
     )
     problems = [*_kind_problems(settings.kinds, known_kinds), *_value_problems(settings), *_env_problems(settings.env)]
+    problems += shards.problems(parts, settings.watch_namespaces)
+    if parts and "STEWARD_SELECTOR" in settings.env:
+        problems.append("env may not set STEWARD_SELECTOR beside shards. Add its terms to the selector of each shard.")
     if problems:
         raise BadInput(" ".join(problems))
     return settings
@@ -84,7 +94,8 @@ def _kind_problems(kinds: tuple[str, ...] | None, known: Collection[str]) -> Ite
 def _value_problems(settings: Settings) -> Iterator[str]:
     if settings.image is not None and not _IMAGE.fullmatch(settings.image):
         yield f"image is {settings.image!r}, which is no image reference such as team/steward-operator:1.0."
-    for variable, names in (("ns", [settings.namespace]), ("watch_namespaces", settings.watch_namespaces)):
+    lists = {"ns": (settings.namespace,), "watch_namespaces": settings.watch_namespaces}
+    for variable, names in (lists | {f"shards.{part.name}": part.namespaces for part in settings.shards}).items():
         for name in names:
             if not _NAMESPACE.fullmatch(name):
                 yield f"{variable} has {name!r}. A namespace's name is up to 63 small letters, digits and dashes."

@@ -24,6 +24,10 @@ def reads(sources: Sources, settings: Settings) -> list[Json]:
         return found + [_read(kind.api_version, kind.crd["spec"]["names"]["kind"]) for kind in chosen]
     ours = objects.selector_text({**PART_OF, RIGHTS_LABEL: "operator"})
     found += [_read(kind.api_version, kind.name, ours) for kind in (_CLUSTER_ROLE_BINDING, kinds.ROLE_BINDING)]
+    labels = objects.selector_text(objects.labels_of(rendering.deployments_of(sources.operator)[0]))
+    found.append(
+        {**_read(kinds.DEPLOYMENT.api_version, kinds.DEPLOYMENT.name, labels), "namespace": settings.namespace}
+    )
     return [*found, _read("v1", kinds.NAMESPACE.name)] if settings.present else found
 
 
@@ -47,6 +51,11 @@ class Survey:
     @property
     def namespaces(self) -> set[str]:
         return {objects.name(obj) for obj in self.all_of(kinds.NAMESPACE.name)}
+
+    @property
+    def deployments(self) -> list[Json]:
+        """Those of this install: one, or one for each shard."""
+        return self.all_of(kinds.DEPLOYMENT.name)
 
     @property
     def bindings(self) -> list[Json]:

@@ -37,8 +37,14 @@ argument_specs:
         type: list
         elements: str
         default: []
+      install_shards:
+        description:
+          - Divides the resources among several Deployments, each with its own Lease.
+          - A map from a shard's name to its C(selector), its C(namespaces) or both. Shards that overlap are refused.
+        type: dict
+        default: {}
       install_replicas:
-        description: The number of pods. One leads and the others stand by.
+        description: The number of pods, of each shard. One leads and the others stand by.
         type: int
         default: 1
       install_env:

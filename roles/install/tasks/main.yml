@@ -8,7 +8,7 @@
     api_version: "{{ item.api_version }}"
     kind: "{{ item.kind }}"
     # Stated, since a play's module_defaults could narrow a list on which a deletion depends.
-    namespace: ""
+    namespace: "{{ item.namespace | default('') }}"
     field_selectors: []
     label_selectors: "{{ item.label_selectors }}"
     hidden_fields: [spec, metadata.annotations, metadata.managedFields]
@@ -45,6 +45,15 @@
     wait_sleep: 1
   when: install_plan.crds is truthy
 
+- name: Stop the pods whose resources go to other shards
+  kubernetes.core.k8s:
+    definition: "{{ install_plan.retire }}"
+    state: absent
+    delete_options: {propagationPolicy: Foreground}
+    wait: true
+    wait_sleep: 1
+  when: install_plan.retire is truthy
+
 - name: Apply the operator and its rights
   kubernetes.core.k8s:
     definition: "{{ install_plan.apply }}"
@@ -70,14 +79,17 @@
   block:
     - name: Wait for the rollout
       kubernetes.core.k8s_info:
-        api_version: "{{ install_plan.awaited.apiVersion }}"
-        kind: "{{ install_plan.awaited.kind }}"
-        namespace: "{{ install_plan.awaited.metadata.namespace }}"
-        name: "{{ install_plan.awaited.metadata.name }}"
+        api_version: "{{ item.apiVersion }}"
+        kind: "{{ item.kind }}"
+        namespace: "{{ item.metadata.namespace }}"
+        name: "{{ item.metadata.name }}"
         hidden_fields: [spec, metadata.managedFields]
         wait: true
         wait_timeout: "{{ install_wait }}"
         wait_sleep: 1
+      loop: "{{ install_plan.awaited }}"
+      loop_control:
+        label: "{{ item.metadata.name }}"
   rescue:
     - name: Say where to look
       ansible.builtin.fail:

@@ -7,6 +7,7 @@ install_settings:
   replace_crds: "{{ install_replace_crds }}"
   ns: "{{ install_ns }}"
   watch_namespaces: "{{ install_watch_namespaces }}"
+  shards: "{{ install_shards }}"
   replicas: "{{ install_replicas }}"
   env: "{{ install_env }}"
   monitoring: "{{ install_monitoring }}"

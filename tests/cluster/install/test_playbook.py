@@ -185,3 +185,18 @@ def test_the_tarball_installs_and_a_narrower_install_gives_up_the_rest(bare, ins
 
     assert f"stays installed in {NAMESPACE}" in install(installer, ns="tools", state="absent", env=env)
     assert installed(api) == neighbour
+
+
+def test_shards_replace_the_one_deployment_and_go_with_the_install(bare, installer):
+    def deployments():
+        return {obj["metadata"]["name"] for obj in bare.api.list("Deployment", "sharded")}
+
+    shards = json.dumps({"shards": {"a": {"selector": "shard=a"}, "rest": {"selector": "shard!=a"}}})
+    install(installer, ns="sharded", kinds="apicast")
+    mark = bare.audit.mark()
+    install(installer, "-e", shards, ns="sharded", kinds="apicast")
+    writes = [(write.verb, write.name) for write in bare.audit.writes_since(mark) if write.resource == "deployments"]
+    assert writes == [("delete", NAME), ("patch", f"{NAME}-a"), ("patch", f"{NAME}-rest")]
+    assert deployments() == {f"{NAME}-a", f"{NAME}-rest"}
+    install(installer, ns="sharded", state="absent")
+    assert deployments() == set()

@@ -20,13 +20,23 @@ def resource(ns, name, *, annotations=None, **spec):
 def entry(folder):
     """Each run leaves what it saw in `folder`, as JSON under the name of the resource."""
     name = "ansible_operator_meta.name"
-    seen = "{'variables': query('varnames', '.'), 'verbosity': ansible_verbosity, 'own': own}"
+    facts = {
+        "variables": "query('varnames', '.')",
+        "verbosity": "ansible_verbosity",
+        "own": "own",
+        "kubeconfig": "lookup('env', 'K8S_AUTH_KUBECONFIG')",
+        "temporary": "lookup('env', 'TMPDIR')",
+        # The stock ansible-runner sets it.
+        "runner": "'stock' if lookup('env', 'AWX_ISOLATED_DATA_DIR') else 'warm'",
+    }
+    seen = "{" + ", ".join(f"'{name}': {expression}" for name, expression in facts.items()) + "}"
     journal = f"{folder}/journal"
     tasks = [
         {"name": "Hang", "command": HANG, "when": f"{name} == 'hanging'"},
         {"name": "Begin", "shell": f"echo begin >> {journal}", "when": f"{name} == 'lingering'"},
         {"name": "Requeue", "requeue_after": {"seconds": 1}, "when": f"{name} == 'lingering'"},
         {"name": "Linger", "shell": f"sleep 5; echo end >> {journal}", "when": f"{name} == 'lingering'"},
+        {"name": "Litter", "set_fact": {"litter": 1, "cacheable": True}, "when": f"{name} == 'littering'"},
         {"name": "Tell", "copy": {"content": "{{ " + seen + " | to_json }}", "dest": f"{folder}/{{{{ {name} }}}}"}},
     ]
     playbook = folder / "playbook.yml"

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
-import threading
 import time
-from contextlib import contextmanager
 
 import pytest
 
@@ -35,7 +33,7 @@ def home(api):
 
 
 @pytest.fixture(scope="module")
-def temporary(tmp_path_factory):
+def temporary(tmp_path_factory, runner):
     return tmp_path_factory.mktemp("tmp")
 
 
@@ -53,6 +51,7 @@ def remove(api, ns, operator, *names):
     operator.wait_for(lambda: not api.list("Rabbitmq", ns), 120 + 20 * len(names), "the resources to go")
 
 
+@pytest.mark.runners("warm", "stock")
 def test_a_resource_is_created_edited_repaired_and_deleted(api, home, broker, operator):
     policy = {"name": "cap", "pattern": "{{ 7*7 }}", "definition": {"max-length": 5}}
     spec = {"purgePVC": True, "policies": [policy], "env": [{"name": "T", "value": "{{ 7*7 }}"}]}
@@ -110,29 +109,7 @@ def test_a_settled_operator_neither_runs_nor_writes(cluster, api, home, broker, 
     assert cluster.audit.writes_since(mark) == []
     assert broker.requests_since(broker_mark) == []
     assert operator.probe() == (200, "ok\n")
-    print("Idle MiB, parents first:", [round(member.megabytes()) for member in operator.processes()])
     remove(api, home, operator, name)
-
-
-@contextmanager
-def reporting_peaks(operator):
-    """`pytest -s` shows the figures of docs/operator.md."""
-    done, megabytes = threading.Event(), []
-
-    def sample():
-        while not done.wait(0.2):
-            megabytes.append(sum(member.megabytes() for member in operator.processes()))
-
-    sampler = threading.Thread(target=sample)
-    began, runs = time.monotonic(), operator.total(RUNS)
-    sampler.start()
-    try:
-        yield
-    finally:
-        done.set()
-        sampler.join()
-    print(f"{operator.total(RUNS) - runs:.0f} runs in {time.monotonic() - began:.0f} s")
-    print(f"MiB: {max(megabytes):.0f} at the peak, {megabytes[-1]:.0f} at the end")
 
 
 @pytest.mark.timeout(2400)
@@ -146,24 +123,26 @@ def test_resources_that_came_and_went_leave_nothing(api, home, broker, operator,
         runs = [*(work / "runs").iterdir(), *work.glob("kubeconfig*")]
         return runs + runtime_files(home)
 
+    def lasting_files():
+        return {path for path in temporary.rglob("*") if path.is_file() and path.parent.name != "watched"}
+
     def all_are_ready():
         return all(is_ready(api, name, home) for name in names)
 
     names = [f"churn-{number}" for number in range(count)]
     await_rest(operator, 1)
-    residents, lasting_files = operator.processes(), {path for path in temporary.rglob("*") if path.is_file()}
-    with reporting_peaks(operator):
-        for name in names:
-            api.create(rabbitmq.login_secret(home, broker, name))
-            api.create(rabbitmq.resource(home, name, purgePVC=True))
-        until(operator, "the files of a run", files)
-        operator.wait_for(all_are_ready, 120 + 30 * count, "all to be Ready")
-        until(operator, "a series for each", lambda: series() == set(names))
+    residents, before = operator.processes(), lasting_files()
+    for name in names:
+        api.create(rabbitmq.login_secret(home, broker, name))
+        api.create(rabbitmq.resource(home, name, purgePVC=True))
+    until(operator, "the files of a run", files)
+    operator.wait_for(all_are_ready, 120 + 30 * count, "all to be Ready")
+    until(operator, "a series for each", lambda: series() == set(names))
 
-        remove(api, home, operator, *names)
+    remove(api, home, operator, *names)
 
-        until(operator, "the series to go", lambda: not series())
-        until(operator, "the files to go", lambda: not files())
+    until(operator, "the series to go", lambda: not series())
+    until(operator, "the files to go", lambda: not files())
     # Zombies count as processes.
     assert operator.processes() == residents
-    assert {path for path in temporary.rglob("*") if path.is_file()} <= lasting_files
+    assert lasting_files() <= before

@@ -10,6 +10,8 @@ import pytest
 from tests.cluster.operator import probes
 from tests.cluster.operator.watching import OUR_RUNNER, runtime_files, until
 
+pytestmark = pytest.mark.runners("warm", "stock")
+
 # Like the stock image's sender, it posts whenever the runtime's own setting is there.
 OTHER_SENDER = """
 import http.client, json, socket
@@ -28,7 +30,7 @@ def event_handler(config, data):
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(tmp_path_factory, runner):
     return tmp_path_factory.mktemp("probes")
 
 
@@ -38,7 +40,7 @@ def home(api):
 
 
 @pytest.fixture(scope="module")
-def running(cluster, home, folder):
+def running(cluster, home, folder, runner):
     package = folder / "site" / "other_sender-1.dist-info"
     package.mkdir(parents=True)
     (package / "METADATA").write_text("Name: other-sender\nVersion: 1\n")
@@ -54,7 +56,7 @@ def operator(api, home, running):
     api.remove_custom_resources(home)
 
 
-def test_nothing_of_a_resource_reaches_ansible(cluster, api, home, folder, operator):
+def test_nothing_of_a_resource_reaches_ansible(cluster, api, home, folder, operator, runner):
     interpreter = folder / "interpreter"
     interpreter.write_text(f"#!/bin/sh\ntouch {folder}/hijacked\n")
     interpreter.chmod(0o755)
@@ -67,6 +69,7 @@ def test_nothing_of_a_resource_reaches_ansible(cluster, api, home, folder, opera
 
     seen = until(operator, "the run", lambda: probes.seen(folder, "meddling"))
 
+    assert seen["runner"] == runner
     assert not (folder / "hijacked").exists()
     assert [name for name in seen["variables"] if re.search("spec|probe$", name)] == []
     assert (seen["verbosity"], seen["own"].split(":")[-1]) == (0, str(cluster.kubeconfig))

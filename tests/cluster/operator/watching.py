@@ -10,7 +10,8 @@ from tests.support.steward import conditions
 SECONDS = 120
 RUNS = "controller_runtime_reconcile_total"
 FAILED_RUNS = "controller_runtime_reconcile_errors_total"
-OUR_RUNNER = "steward_wrapper.runner"
+# In the command line of our ansible-runner, warm or stock.
+OUR_RUNNER = "plan.json run "
 
 
 def until(operator, what, predicate):

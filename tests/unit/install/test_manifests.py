@@ -6,26 +6,14 @@ import pytest
 import yaml
 from ansible_collections.steward.operators.plugins.module_utils import _registry
 from ansible_collections.steward.operators.plugins.module_utils._kube.errors import BadInput
-from ansible_collections.steward.operators.plugins.plugin_utils._install import plan, rendering, settings, sources
+from ansible_collections.steward.operators.plugins.plugin_utils._install import plan
 from ansible_collections.steward.operators.plugins.plugin_utils._install.survey import Survey
 
 from tests.lab import tools
-from tests.support.install import MONITORING_CRDS, NAMESPACE, identity, kustomized
+from tests.support.install import MONITORING_CRDS, NAMESPACE, chosen, identity, kustomized, managers, planned, shipped
 
-SOURCES = sources.load(tools.REPO)
+SOURCES = shipped()
 CRD = SOURCES.kinds["rabbitmq"].crd
-
-
-def chosen(**variables):
-    defaults = yaml.safe_load((tools.REPO / "roles/install/defaults/main.yml").read_text())
-    given = {name.removeprefix("install_"): value for name, value in defaults.items()} | variables
-    return settings.parse(given, SOURCES.kinds)
-
-
-def planned(crds=(), **variables):
-    found = {"CustomResourceDefinition": crds, "ClusterRoleBinding": [], "RoleBinding": [], "Namespace": []}
-    survey = Survey([{"item": {"kind": kind}, "resources": items} for kind, items in found.items()])
-    return plan.make(SOURCES, chosen(**variables), survey, check_mode=False)
 
 
 @pytest.mark.parametrize(
@@ -79,13 +67,13 @@ def test_a_wrong_value_is_named(variables, message):
 
 @pytest.mark.parametrize("image", ["operator", "localhost:5000/a/b-c:v1.0_x", "a.example/b:1@sha256:" + "0f" * 32])
 def test_every_form_of_image_reference_is_taken(image):
-    assert rendering.manager_of(rendering.deployment_of(planned(image=image).apply))["image"] == image
+    assert managers(planned(image=image))[0]["image"] == image
 
 
 def test_the_environment_is_text_or_a_reference_in_a_stable_order():
     reference = {"secretKeyRef": {"name": "sentry", "key": "dsn"}}
     made = planned(env={"SENTRY_DSN": reference, "B": True, "A": 5})
-    assert rendering.manager_of(rendering.deployment_of(made.apply))["env"] == [
+    assert managers(made)[0]["env"] == [
         {"name": "A", "value": "5"},
         {"name": "B", "value": "true"},
         {"name": "SENTRY_DSN", "valueFrom": reference},

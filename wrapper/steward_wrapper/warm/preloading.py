@@ -25,9 +25,10 @@ def load(ours: OurRoles) -> None:
     codecs.lookup("idna")
     ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     importlib.import_module(f"{_PLUGINS}.module_utils._kube.kubernetes_parts").load()
+    _keep_compiled_templates()
+    _keep_found_plugins()
     loader.strategy_loader.get("linear", class_only=True)
     loader.connection_loader.get("local", PlayContext(), None)
-    _keep_compiled_templates()
     registry = importlib.import_module(f"{_PLUGINS}.module_utils._registry")
     for name, play in ours.plays.items():
         importlib.import_module(f"{_PLUGINS}.modules.{name}")
@@ -41,7 +42,9 @@ def _load_task(ours: OurRoles, play: Any, task: Any, example: dict[str, Any]) ->
     if task.action == "meta":
         return
     context = loader.module_loader.find_plugin_with_context(task.action, collection_list=task.collections)
-    loader.action_loader.get(context.action_plugin or task.action, class_only=True, collection_list=task.collections)
+    action = context.action_plugin or task.action
+    loader.action_loader.has_plugin(action, collection_list=task.collections)
+    loader.action_loader.get(action, class_only=True, collection_list=task.collections)
     variables = {**ours.variables.get_vars(play=play, host=ours.host, task=task), **example}
     templar = Templar(ours.loader, variables)
     templar.template([task.args, variables["ansible_python_interpreter"]])
@@ -61,3 +64,18 @@ def _keep_compiled_templates() -> None:
         return compiled[key]
 
     AnsibleEnvironment.compile = compile_once
+
+
+def _keep_found_plugins() -> None:
+    """Ansible looks for a plugin of a collection on disk each time that it is named."""
+    find_anew = loader.PluginLoader.find_plugin_with_context
+    found: dict[str, Any] = {}
+
+    def find_once(plugins: Any, name: str, *args: Any, **kwargs: Any) -> Any:
+        key = repr((plugins.class_name, plugins.subdir, name, args, kwargs, len(plugins._extra_dirs)))
+        context = found.get(key) or find_anew(plugins, name, *args, **kwargs)
+        if context.resolved:
+            found[key] = context
+        return context
+
+    loader.PluginLoader.find_plugin_with_context = find_once
