@@ -34,9 +34,9 @@ def survey(run: Pass, seen: Inventory, look_up: Callable[[str], str | None]) -> 
     """A text that is mounted counts before `partialApps`, which upstream writes whether or not it then deploys."""
     listed = versions.texts_in(run.status)
     live = {objects.name(obj): obj for obj in seen.ours(kinds.DEPLOYMENT)}
-    count = len(listed)
-    while names.deployment(run.name, count) in live:
-        count += 1
+    # Beyond `partialApps` are the parts that upstream forgot to remove.
+    indices = (names.index_of(run.name, name) for name in live)
+    count = len(listed) or max((index + 1 for index in indices if index is not None), default=0)
     found = []
     for index in range(count):
         name = names.deployment(run.name, index)

@@ -31,7 +31,7 @@ def deployment(resource: str, index: int) -> str:
 
 def index_of(resource: str, name: str, suffix: str = "") -> int | None:
     """The index in a name such as `alerts-2`, followed by the pattern `suffix`."""
-    match = re.fullmatch(rf"{re.escape(resource)}-([0-9]+){suffix}", name)
+    match = re.fullmatch(rf"{re.escape(resource)}-([0-9]{{1,4}}){suffix}", name)
     return int(match[1]) if match else None
 
 
@@ -57,7 +57,7 @@ def claim_index(resource: str, name: str) -> int | None:
 
 
 def is_config_map(resource: str, name: str) -> bool:
-    return name == config_map(resource) or index_of(resource, name, "(?:-depyml)?") is not None
+    return name == config_map(resource) or index_of(resource, name, "(?:[0-9]+|-depyml)") is not None
 
 
 def mark(resource: str) -> dict[str, str]:

@@ -40,6 +40,8 @@ def reconcile(run: Pass) -> None:
     seen = Inventory(run, thorough=not is_settled)
     decision = planning.decide(run, inputs, stored, seen)
     version = decision.version
+    if decision.is_new:
+        versions.refuse_if_too_large(run, version)
     with failures.named("AppDeploymentError"):
         claims.tie_inherited(run, seen, decision.earlier)
         if spec.retains_state:
@@ -48,9 +50,9 @@ def reconcile(run: Pass) -> None:
     if version is not stored:
         _record(run, version)
     reporting.advise(run, spec, version, is_new=decision.is_new)
-    if _deploy(run, spec, defaults, seen, version):
+    if is_written := _deploy(run, spec, defaults, seen, version):
         versions.store(run, dataclasses.replace(version, is_applied=True))
-    reporting.describe_parts(run, seen, version)
+    reporting.describe_parts(run, seen, version, is_written=is_written)
 
 
 def _record(run: Pass, version: Version) -> None:

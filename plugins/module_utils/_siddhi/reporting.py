@@ -16,7 +16,7 @@ from .versions import Version
 _NO_APPS = "spec.apps gives no app, so nothing runs."
 
 
-def describe_parts(run: Pass, seen: Inventory, version: Version) -> None:
+def describe_parts(run: Pass, seen: Inventory, version: Version, *, is_written: bool) -> None:
     """Each part is judged alone, so that one's spare pod cannot hide another's outage."""
     run.status["eventType"] = "Update" if version.is_update else "Timer"
     available = 0
@@ -24,7 +24,9 @@ def describe_parts(run: Pass, seen: Inventory, version: Version) -> None:
         run.warn("NoApps", _NO_APPS)
         run.note(Stopped("NoApps", _NO_APPS))
     elif not version.is_applied:
-        run.note(Waiting("Deploying", f"Version {version.number} is being deployed.", 2))
+        # Otherwise the error sets the pace of the retries.
+        if is_written:
+            run.note(Waiting("Deploying", f"Version {version.number} is being deployed.", 2))
     else:
         found = (seen.get(kinds.DEPLOYMENT, name) for name, part in version.deployments(run.name))
         for live in (obj for obj in found if obj and seen.is_ours(obj) and not objects.is_deleting(obj)):

@@ -19,7 +19,7 @@ def with_paths(spec: Json, wanted: Mapping[str, Sequence[int]], is_ours: Callabl
         if path.get("path") in new:
             return (service, port) == _target(new[path["path"]])
         ports = wanted.get(service, ())
-        return port in ports or port in (f"p{each}" for each in ports) or not is_ours(service)
+        return port in ports or port in [f"p{each}" for each in ports] or not is_ours(service)
 
     rules, present = [], set()
     for rule in copy.deepcopy(spec.get("rules") or []):

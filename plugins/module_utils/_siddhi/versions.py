@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ from . import names
 from .language.model import Identity, Part, Role
 
 _FORMAT = 1
+# etcd takes 1.5 MiB for an object. The rest is room for the other fields of the status.
+_LARGEST_RESOURCE = 1_400_000
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,17 @@ def load(run: Pass) -> Version | None:
         )
     except (KeyError, TypeError, ValueError):
         return None
+
+
+def refuse_if_too_large(run: Pass, version: Version) -> None:
+    """A status that cannot be stored could not even tell of that."""
+    notes, texts = objects.annotations_of(run.resource), [part.text for part in version.parts]
+    if len(json.dumps([notes, run.resource.get("spec"), texts], ensure_ascii=False).encode()) > _LARGEST_RESOURCE:
+        raise Refused(
+            "AppDeploymentError",
+            f"With its apps in status.partialApps, the resource would exceed {_LARGEST_RESOURCE:,} bytes. "
+            "Move scripts into ConfigMaps, or divide spec.apps among several resources.",
+        )
 
 
 def store(run: Pass, version: Version) -> None:

@@ -105,3 +105,19 @@ def test_a_claim_that_the_user_made_for_upstream_stays_theirs(sp, api, ns):
     sp.edit(apps=[])
     sp.settle("stopped")
     assert not {"ownerReferences", "deletionTimestamp"} & sp.get(PVC, "-0-pvc")["metadata"].keys()
+
+
+def test_a_part_that_upstream_forgot_goes_and_restarts_nothing(sp, api, ns):
+    leave(sp.create(apps=scripts(app("A"))), [Deployed(name, app(name), 8080) for name in "AB"])
+    api.patch(siddhi.KIND, "sp", ns, {"status": {"partialApps": sp.status["partialApps"][:1]}}, subresource="status")
+    before = sp.pod(0)
+    sp.settle()
+    assert (sp.pod(0), set(sp.uids("Deployment")), sp.brief()) == (before, {"sp-0"}, ("Ready", "1/1", 0, 0))
+
+
+def test_a_version_never_goes_down(sp, api, ns):
+    leave(sp.create(apps=scripts(app("A"), app("B"))), [Deployed(name, app(name), 8080) for name in "AB"], version=3)
+    api.patch(siddhi.KIND, "sp", ns, {"status": None}, subresource="status")
+    api.delete("Deployment", "sp-0", ns)
+    sp.once()
+    assert (sp.status["currentVersion"], sp.running()) == (4, [("A", None), ("B", None)])

@@ -13,6 +13,7 @@ KINDS = ("Deployment", "Service", "ConfigMap", "PersistentVolumeClaim", "Pod", "
 def test_bad_input_changes_nothing_that_runs(sp, api, ns):
     good = {"apps": scripts(app("A", stateful=True)), "persistentVolumeClaim": CLAIM, "runner": None}
     api.create({**siddhi.config_map(ns, "utf-16", {}), "binaryData": {"a.siddhi": "//5AAA=="}})
+    api.create(siddhi.config_map(ns, "large", {name: app(name) + "--" + "x" * 150_000 for name in "BCDEF"}))
     sp.create(**good).settle()
     before = [sp.uids(kind) for kind in KINDS]
     for edit, reason, words in (
@@ -22,6 +23,7 @@ def test_bad_input_changes_nothing_that_runs(sp, api, ns):
         ({"apps": [{"configMap": "absent"}]}, "AppReadError", "ConfigMap absent"),
         ({"apps": [{"configMap": "utf-16"}]}, "AppReadError", "Save apps as UTF-8"),
         ({"runner": "a: 1\npassword: 'Hidden"}, "AppDeploymentError", "spec.runner is not YAML at line 2"),
+        ({"apps": [{"configMap": "large"}] * 2}, "AppDeploymentError", "divide spec.apps"),
         ({"runner": "text"}, "AppDeploymentError", "spec.runner must be a YAML map"),
         ({"persistentVolumeClaim": {"accessModes": ["ReadOnlyMany"]}}, "AppDeploymentError", "accessModes must"),
     ):
@@ -46,6 +48,7 @@ def test_one_parts_failure_holds_up_no_other_and_the_version_is_retried(sp, api,
     sp.edit(apps=scripts(app("A", 8081), app("B", 8081)))
     result = sp.once()
     assert (result["reason"], sp.brief()) == ("AppDeploymentError", ("Error", "0/2", 1, 0))
+    assert result["requeue_after"] == 60, "a lasting error is no reason to hurry"
     assert "ConfigMap sp-01 was not made for this resource" in result["message"]
     assert siddhi.paths(api, ns) == ["/sp-0/8080", "/sp-1/8081"]
     assert (sp.get("ConfigMap", "-01")["data"], list(sp.get("ConfigMap", "-00")["data"])) == (
