@@ -78,6 +78,7 @@ def _facts(template: Json) -> Json:
         **{key: pod.get(key) for key in podtemplate.SCHEDULING},
         **{key: container.get(key) for key in ("image", "resources")},
         **{key.removeprefix(names.PREFIX): value for key, value in notes.items()},
+        "labels": objects.labels_of(template).get("deployment"),
         "serviceAccount": pod.get("serviceAccountName", "default"),
         "ports": sorted(map(objects.compact, container.get("ports", []))),
         "volumes": sorted(map(objects.compact, mounted)),

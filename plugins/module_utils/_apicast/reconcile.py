@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import re
 
 from .._core.context import Pass
 from .._core.operators import Operator, Reference, Triggers
 from .._core.reader import Findings
 from .._core.stops import Refused
 from .._kube import kinds, objects
-from .._kube.objects import Json
 from . import (
     autoscaler,
     budget,
     deployment,
     ingress,
+    masking,
     names,
     observed,
     references,
@@ -33,12 +32,12 @@ from .spec import Spec
 
 # Only the companion hears of a new Secret.
 _SECRET_RETRY_SECONDS = 30
-_LOGIN_IN_URL = re.compile(r"(?:://|\")([^\s\"/@:]*:[^\s\"/]*@)(?!sha\d)")
 
 
 def reconcile(run: Pass) -> None:
     live = run.get(kinds.DEPLOYMENT, names.workload(run.name))
-    _log_resource(run, live)
+    masking.hide_logins(run, live)
+    run.details[:] = [json.dumps(objects.without_server_fields(run.resource), indent=2)]
     status.set_image(run, live)
     upgrade.pass_gate(run, live)
     spec, found = _validate(run)
@@ -60,13 +59,6 @@ def reconcile(run: Pass) -> None:
         autoscaler.keep(run, spec, seen.autoscaler)
     selector_migration.finish(run, live, copies)
     status.judge(run, live)
-
-
-def _log_resource(run: Pass, live: Json | None) -> None:
-    """The proxy fields are URLs that may hold a password. A diff also shows the one that the pods had before."""
-    text = json.dumps(objects.without_server_fields(run.resource), indent=2)
-    run.redactor.hide(*_LOGIN_IN_URL.findall(text + json.dumps(objects.dig(live, "spec", "template"))))
-    run.details[:] = [text]
 
 
 def _validate(run: Pass) -> tuple[Spec, Secrets]:

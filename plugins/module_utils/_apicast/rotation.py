@@ -95,6 +95,9 @@ def decide(
         else:
             is_current = is_takeover and reference.purpose in _UNSTAMPED
         decided[key] = kept if is_current else _as_it_is(secret)
+        if not is_current and key in record and record[key].stamp == kept.stamp == secret.version:
+            # A planned edit of the Secret has new data under the old resourceVersion.
+            decided[key] = RolledOut(secret.name, secret.digest, f"{secret.version}+1")
     if objects.has_labels(running, stamps(decided)):
         return decided
     return {key: entry if entry.stamp else _as_it_is(secrets[entry.secret]) for key, entry in decided.items()}

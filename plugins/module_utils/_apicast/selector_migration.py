@@ -9,6 +9,7 @@ import copy
 from collections.abc import Mapping
 
 from .._core import deployments, ownership
+from .._core.changes import Change
 from .._core.context import Pass
 from .._core.stops import Waiting
 from .._kube import kinds, objects
@@ -65,7 +66,10 @@ def _make_copy(run: Pass, live: Json) -> Json:
         _clone(live, name),
         {"spec": {"selector": {"matchLabels": marker}, "template": {"metadata": {"labels": marker}}}},
     )
-    return run.create(run.owned(body))
+    made = run.create(run.owned(body))
+    # A plan gets no further than this, and must tell that the pods will be replaced.
+    run.changes.add(Change.of(None, made, restarts=("selector",)))
+    return made
 
 
 def _successor(spec: Spec, stand_in: Json, stamps: Mapping[str, str]) -> Json:

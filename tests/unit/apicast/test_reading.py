@@ -1,0 +1,141 @@
+"""Reading a resource and its Secrets, and the names that follow from them."""
+
+from __future__ import annotations
+
+import re
+
+import pytest
+from ansible_collections.steward.operators.plugins.module_utils._apicast import (
+    podtemplate,
+    references,
+    secrets,
+    spec,
+    upgrade,
+    volumes,
+)
+from ansible_collections.steward.operators.plugins.module_utils._core.reader import LABEL_KEY, Findings
+
+from tests.support import apicast, fuzz
+from tests.support.apicast import ref
+
+RICH = {
+    **apicast.values(1),
+    "adminPortalCredentialsRef": ref("a"),
+    "httpsCertificateSecretRef": ref("a"),
+    "customPolicies": [apicast.policy("A", "1", "a")],
+    "customEnvironments": [{"secretRef": ref("a")}],
+    "exposedHost": {"host": "a.example", "tls": [{"hosts": ["a.example"]}]},
+    "resources": {"limits": {"cpu": 1}, "claims": [{"name": "a"}]},
+    "topologySpreadConstraints": [apicast.SPREAD],
+    "openTracing": {"enabled": True, "tracingConfigSecretRef": ref("a")},
+    "openTelemetry": {"enabled": True, "tracingConfigSecretRef": ref("a")},
+    "serviceConfigurationVersionOverride": {"1": "2"},
+}
+
+
+def parse(raw, name="edge"):
+    findings = Findings()
+    return spec.parse({"metadata": {"name": name, "namespace": "any"}, "spec": raw}, findings), findings
+
+
+def test_a_valid_spec_has_no_findings():
+    findings = parse(RICH, "x" * 55)[1]
+    assert (findings.problems, findings.unknown_fields()) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("edit", "path"),
+    [
+        *(({"httpsPort": port}, "httpsPort") for port in (0, 8080, 8090, 9421, 65536, "8443")),
+        *(({field: ""}, field) for field in ("image", "serviceAccount", "logLevel")),
+        ({"workers": 0}, "workers"),
+        ({"replicas": -1}, "replicas"),
+        ({"httpsVerifyDepth": -1}, "httpsVerifyDepth"),
+        ({"upstreamRetryCases": "error timeout"}, "upstreamRetryCases"),
+        ({"pathRoutingEnabled": "true"}, "pathRoutingEnabled"),
+        ({"adminPortalCredentialsRef": None}, "adminPortalCredentialsRef"),
+        ({"adminPortalCredentialsRef": {}}, "adminPortalCredentialsRef.name"),
+        ({"customPolicies": [apicast.policy("..", "1", "a")]}, "customPolicies[0].name"),
+        ({"customPolicies": [apicast.policy("a", "1", "a")] * 2}, "customPolicies[1].name"),
+        ({"customEnvironments": [{"secretRef": ref("a")}] * 2}, "customEnvironments[1].secretRef.name"),
+        ({"openTracing": {"enabled": True, "tracingLibrary": "zipkin"}}, "openTracing.tracingLibrary"),
+        ({"openTelemetry": {"enabled": True}}, "openTelemetry.tracingConfigSecretRef.name"),
+        ({"exposedHost": {}}, "exposedHost.host"),
+        ({"exposedHost": {"host": "192.0.2.1"}}, "exposedHost.host"),
+        ({"resources": {"limits": {"cpu": 1}, "requests": {"cpu": 2}}}, "resources.requests.cpu"),
+        ({"serviceConfigurationVersionOverride": {"a=b": "1"}}, "serviceConfigurationVersionOverride.a=b"),
+    ],
+)
+def test_a_problem_has_its_path(edit, path):
+    assert [problem.partition(": ")[0] for problem in parse({**RICH, **edit})[1].problems] == [f"spec.{path}"]
+
+
+@pytest.mark.parametrize("name", ["a.b", "x" * 56])
+def test_a_name_must_suit_a_service(name):
+    assert parse(RICH, name)[1].problems[0].startswith("metadata.name: ")
+
+
+def test_any_spec_is_refused_or_gives_a_template():
+    container, outcomes = podtemplate.Container("main", "image", {}, []), set()
+    for rng in fuzz.generators():
+        parsed, findings = parse(fuzz.spoilt(rng, RICH))
+        outcomes.add(bool(findings.problems))
+        if not findings.problems:
+            found = {
+                item.secret: secrets.Secret(item.secret, "uid", "1", ("key",), "", False, False)
+                for item in parsed.references
+            }
+            env = podtemplate.build(parsed, found, container, {})["spec"]["containers"][0]["env"]
+            assert all(isinstance(entry.get("value", ""), str) for entry in env)
+            assert len({entry["name"] for entry in env}) == len(env)
+    assert outcomes == {True, False}
+
+
+def test_derived_names_are_always_valid_and_unique():
+    for rng in fuzz.generators():
+        names = sorted(
+            {"s" * rng.choice((1, 26, 27, 30, 60, 200)) + rng.choice(("", ".a", "-a", "b")) for _each in range(4)}
+        )
+        parts = ("1.1", "11", "A", "a", "_", "\u00e9", "x" * 70)
+        pairs = sorted({(rng.choice(parts), rng.choice(parts)) for _each in range(6)})
+        policies = [apicast.policy(*pair, rng.choice(names)) for pair in pairs]
+        environments = [{"secretRef": ref(name)} for name in names]
+        parsed, findings = parse({**RICH, "customPolicies": policies, "customEnvironments": environments})
+        assert findings.problems == []
+        made = [volume.name for volume in volumes.of(parsed)]
+        assert len(set(made)) == len(made)
+        assert all(
+            re.fullmatch(r"[a-z][-a-z0-9]{0,61}[a-z0-9]", name) and volumes.OUR_NAMES.fullmatch(name) for name in made
+        )
+        keys = {item.annotation for item in parsed.named_for(references.ENVIRONMENT)}
+        assert len(keys) == len(names)
+        assert all(LABEL_KEY.fits(item.annotation) for item in parsed.references)
+
+
+def test_upstreams_annotation_is_kept_for_as_long_as_it_fits():
+    fitting, longer = (references.Reference(references.POLICY, "s" * size, "").annotation for size in (26, 27))
+    assert fitting == f"{apicast.PREFIX}custompolicy-secret-resource-version-{'s' * 26}"
+    assert len(longer) == len(fitting)
+
+
+def test_the_digest_is_upstreams():
+    assert secrets.digest({"b": b"2", "a": b"1"}) == "85337816d263d362acb23a4255a636191075c2a90c47f2ee6db3362f7df11203"
+
+
+def test_a_portal_url_needs_a_token_and_is_never_quoted():
+    for url in (b"https://Token@a.example", b"http://Token:x@[::1]:3000/master/api", b"https://T%40n@a.example/"):
+        assert secrets.portal_fault(url) is None
+    for url in (
+        b"https://a.example",
+        b"https://:Token@a",
+        b"Token@a",
+        b"https://Token@a\n",
+        b"https://Token@a:b",
+        b"\xff",
+    ):
+        assert "Token" not in secrets.portal_fault(url)
+
+
+def test_only_versions_below_0_6_owned_secrets():
+    assert all(map(upgrade.owned_its_secrets, ("0.1.0", "v0.5.1", "0.3.0-rc1")))
+    assert not any(map(upgrade.owned_its_secrets, ("", "0.6.0", "0.13.4", "1.0.0", "nightly")))
