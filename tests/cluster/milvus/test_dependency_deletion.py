@@ -1,0 +1,94 @@
+"""What goes with a Milvus, and what stays."""
+
+from __future__ import annotations
+
+import pytest
+
+from tests.lab import kubelet
+from tests.lab.operator import ENTRYPOINT, Operator
+from tests.lab.waiting import wait_for
+from tests.support.milvus_dependencies import DELETE_ALL, Site, in_cluster
+
+INSTANCE = "app.kubernetes.io/instance"
+CLAIMS = "PersistentVolumeClaim"
+
+
+def with_pod(policy, claims):
+    return {"inCluster": {"deletionPolicy": policy, "pvcDeletion": claims, "values": {"labPods": 1}}}
+
+
+def test_retain_keeps_all_and_a_namesake_takes_it_up_with_no_upgrade(cluster, ns):
+    site = Site(cluster, ns)
+    given = {
+        "etcd": {"inCluster": {"chartVersion": "etcd-v6", "pvcDeletion": True, "values": {"labPods": 1}}},
+        "storage": in_cluster(labPods=1),
+        "woodpecker": {"persistence": {"enabled": True}},
+    }
+    site.create(given)
+    site.settle()
+    releases = site.releases()
+    site.delete()
+    assert site.names(CLAIMS) == {"data-vec-etcd-0", "data-vec-minio-0", "vec-data"}
+    del given["etcd"]["inCluster"]["chartVersion"]
+    site.create(given)
+    site.settle()
+    assert site.releases() == releases
+    assert site.stored("etcd")["chartVersion"] == "etcd-v6"
+
+
+def test_delete_removes_just_what_the_spec_names(cluster, ns):
+    site = Site(cluster, ns)
+    site.install("kafka-15.5.1")
+    site.claim("of-kafka", **{INSTANCE: "vec-kafka"})
+    site.claim("of-another-release", release="vec-minio-2")
+    site.claim(
+        "of-a-milvus",
+        **{
+            INSTANCE: "vec-minio",
+            "app.kubernetes.io/name": "milvus",
+            "app.kubernetes.io/managed-by": "milvus-operator",
+        },
+    )
+    dependencies = {"etcd": with_pod("Delete", False), "storage": with_pod("Delete", True), "kafka": DELETE_ALL}
+    site.create({**dependencies, "woodpecker": {"persistence": {"enabled": True, "pvcDeletion": True}}})
+    site.settle()
+    before = site.names(CLAIMS)
+    site.api.delete("Milvus", site.name, ns)
+    plan = site.once(check=True)["changes"]
+    assert {change["name"] for change in plan if change["kind"] == "Release"} == {"vec-etcd", "vec-minio"}
+
+    site.until(lambda result: result["reason"] == "HelmUnavailable", helm="/nonexistent/helm")
+    assert site.resource["status"]["status"] == "Deleting"
+    assert "data-vec-minio-0" in site.names(CLAIMS)
+    site.delete()
+    assert site.releases().keys() == {"vec-kafka"}
+    assert site.names("StatefulSet") == {"vec-kafka"}
+    assert before - site.names(CLAIMS) == {"data-vec-minio-0", "vec-data"}
+
+
+@pytest.mark.parametrize("external", [False, True])
+def test_one_that_was_never_defaulted_goes_without_helm_and_spares_what_is_not_its_own(cluster, ns, external):
+    site = Site(cluster, ns)
+    site.claim("mine")
+    site.claim("of-etcd", **{INSTANCE: "vec-etcd"})
+    persistence = {"enabled": True, "pvcDeletion": True, "persistentVolumeClaim": {"existingClaim": "mine"}}
+    dependencies = {"etcd": {"external": external, **DELETE_ALL}, "woodpecker": {"persistence": persistence}}
+    site.create(dependencies, metadata={"finalizers": ["milvus.milvus.io/finalizer"]})
+    site.steward.options["helm"] = "/nonexistent/helm"
+    site.delete()
+    assert site.names(CLAIMS) == ({"mine", "of-etcd"} if external else {"mine"})
+
+
+def test_both_policies_hold_under_the_operator(cluster, ns):
+    site = Site(cluster, ns)
+    site.create({"etcd": with_pod("Retain", True), "storage": with_pod("Delete", True)})
+    env = {**site.lab.environment, "STEWARD_KINDS": "milvus", "WATCH_NAMESPACE": ns}
+    with kubelet.running(site.api, ns, 0.3), Operator(cluster.kubeconfig, command=ENTRYPOINT, env=env) as operator:
+        operator.wait_for(lambda: site.names("Deployment") and len(site.names(CLAIMS)) == 2, 240, "the workloads")
+        site.api.delete("Milvus", site.name, ns)
+        operator.wait_for(lambda: site.resource is None, 240, "the deletion")
+        assert "minioadmin" not in operator.output()
+    # Once the garbage collector has been round, it would have taken whatever had an owner.
+    wait_for(lambda: "vec" not in site.names("ConfigMap"), 60, "the garbage collector")
+    assert site.releases() == {"vec-etcd": ("etcd-8.12.0", 1, "deployed")}
+    assert (site.names("StatefulSet"), site.names(CLAIMS)) == ({"vec-etcd"}, {"data-vec-etcd-0"})

@@ -1,0 +1,99 @@
+"""One Milvus with its dependencies, and Helm's own word on its releases."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from tests.lab import kubelet, milvus_dependencies
+from tests.lab.process import run
+from tests.support.skipping import skipping
+from tests.support.steward import Steward, conditions
+
+NAME = "vec"
+DELETE_ALL = {"inCluster": {"deletionPolicy": "Delete", "pvcDeletion": True}}
+
+
+def in_cluster(**values):
+    return {"inCluster": {"values": values}}
+
+
+class Site:
+    def __init__(self, cluster, ns, name=NAME, kubeconfig=None):
+        with skipping("Milvus's dependencies"):
+            self.lab = milvus_dependencies.shared()
+        self.cluster, self.api, self.ns, self.name = cluster, cluster.api, ns, name
+        self.steward = Steward(kubeconfig or cluster.kubeconfig, **self.lab.options)
+
+    def create(self, dependencies=None, *, status=None, metadata=None, **spec):
+        metadata = {"name": self.name, "namespace": self.ns, **(metadata or {})}
+        spec = {"dependencies": dependencies or {}, **spec}
+        self.api.create({"apiVersion": "milvus.io/v1beta1", "kind": "Milvus", "metadata": metadata, "spec": spec})
+        if status:
+            self.api.patch("Milvus", self.name, self.ns, {"status": {"status": status}}, subresource="status")
+
+    def external(self, **dependencies):
+        """`dependencies`, with the lab's etcd and MinIO as external ones for what it lacks."""
+        given, secret = self.lab.external(self.ns)
+        self.api.apply(secret)
+        return {**given, **dependencies}
+
+    def secret(self, name, **data):
+        metadata = {"name": name, "namespace": self.ns}
+        self.api.apply({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})
+
+    def claim(self, name, **labels):
+        spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+        metadata = {"name": name, "namespace": self.ns, "labels": labels}
+        self.api.create({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec})
+
+    @property
+    def resource(self):
+        return self.api.get("Milvus", self.name, self.ns)
+
+    def stored(self, key):
+        return self.resource["spec"]["dependencies"][key]["inCluster"]
+
+    def condition(self, name):
+        return conditions(self.resource).get(name, {})
+
+    def edit(self, dependencies=None, **spec):
+        self.api.patch("Milvus", self.name, self.ns, {"spec": {"dependencies": dependencies or {}, **spec}})
+
+    def once(self, **options):
+        return self.steward.once("milvus", self.ns, self.name, **options)
+
+    def until(self, done, **options):
+        def play_kubelet():
+            kubelet.step(self.api, self.ns)
+
+        return self.steward.until("milvus", self.ns, self.name, done, between=play_kubelet, **options)
+
+    def settle(self):
+        return self.until(lambda result: result["ready"] and not result["changed"])
+
+    def delete(self):
+        self.api.delete("Milvus", self.name, self.ns)
+        self.until(lambda result: result["state"] == "absent")
+
+    def names(self, kind, selector=None):
+        found = self.api.list(kind, self.ns, selector=selector)
+        return {obj["metadata"]["name"] for obj in found if "deletionTimestamp" not in obj["metadata"]}
+
+    def helm(self, *arguments, stdin=""):
+        home = str(self.cluster.folder / "helm")
+        env = {"PATH": os.defpath, "HOME": home, "KUBECONFIG": str(self.cluster.admin_kubeconfig)}
+        return run([self.lab.helm, f"--namespace={self.ns}", *arguments], stdin=stdin, env=env)
+
+    def install(self, stem, **values):
+        """As upstream's operator would have."""
+        name, chart = f"{self.name}-{stem.partition('-')[0]}", self.lab.charts / f"{stem}.tgz"
+        self.helm("install", name, chart, "--values=-", "--server-side=false", stdin=json.dumps(values))
+
+    def releases(self):
+        """By name: the chart, the revision and the status."""
+        found = json.loads(self.helm("list", "--output=json"))
+        return {each["name"]: (each["chart"], int(each["revision"]), each["status"]) for each in found}
+
+    def values(self, release):
+        return json.loads(self.helm("get", "values", release, "--output=json")) or {}
