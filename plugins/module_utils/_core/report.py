@@ -20,6 +20,8 @@ class Report:
     status: Json = field(default_factory=dict)
     requeue_after: float | None = None
     children: dict[Kind, str] = field(default_factory=dict)
+    #: Whether a one-off run made the pass only because another resource asked for it.
+    is_of_peer: bool = False
 
     @property
     def ready(self) -> bool:

@@ -86,17 +86,18 @@ class Journal:
             result["disruptions"] = [{"resource": each.identity(), **it.summary()} for each, it in self.disruptions]
         if reports is not None:
             result["resources"] = [{**target.identity(), **report.summary()} for target, report in reports.items()]
-            result["ready"] = all(report.ready for report in reports.values())
+            result["ready"] = all(report.ready or report.is_of_peer for report in reports.values())
         return result
 
     def faults(self, reports: Mapping[Target, Report], awaited: int) -> list[str]:
-        """`awaited` is the seconds after which a resource that still waits counts as one."""
+        """`awaited` is the seconds after which a resource that still waits counts as one. A peer's is a warning."""
         verbs = {"failed": "has failed", "stalled": "is stalled"}
         found = []
         for target, report in reports.items():
             if report.state in verbs:
-                found.append(f"{target} {verbs[report.state]} ({report.reason}): {report.message}")
-            elif report.state == "waiting" and awaited:
+                fault = f"{target} {verbs[report.state]} ({report.reason}): {report.message}"
+                (self.warnings if report.is_of_peer else found).append(fault)
+            elif report.state == "waiting" and awaited and not report.is_of_peer:
                 details = [text for text in diagnosis.of(self._real, target) if text not in report.message]
                 found.append(" ".join([f"{target} is not ready after {awaited} seconds: {report.message}", *details]))
         return [self._redactor.text(fault) for fault in found]

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from .. import _registry
@@ -122,6 +122,7 @@ class _Schedule:
     def __init__(self, targets: Sequence[Target], wait: float, *, once: bool) -> None:
         self._end = time.monotonic() + wait
         self._once = once
+        self._chosen = set(targets)
         self._numbers = itertools.count()
         self.reports: dict[Target, Report | None] = {}
         #: Those that are queued or in a pass.
@@ -141,8 +142,10 @@ class _Schedule:
         return max(self.queue[0][0] - time.monotonic(), 0) if self.queue else None
 
     def note(self, progress: _Progress, report: Report) -> None:
-        self.reports[progress.target] = report
-        due = None if self._once else progress.next_pass(report, time.monotonic(), self._end)
+        # A peer gets what can be done now, and is not waited for.
+        is_peer = progress.target not in self._chosen
+        self.reports[progress.target] = replace(report, is_of_peer=is_peer)
+        due = None if self._once else progress.next_pass(report, time.monotonic(), 0 if is_peer else self._end)
         if progress.is_nudged or due is not None:
             self._put(progress, due or 0)
         else:
