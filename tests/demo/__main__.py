@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 
-from tests.demo import apicast, milvus, rabbitmq, siddhi
+from tests.demo import apicast, milvus, rabbitmq, siddhi, sonataflow
 from tests.demo.stage import DemoError, Stage
 from tests.lab.control_plane import ControlPlane
 from tests.lab.errors import LabError
 
-SCENES = (rabbitmq.play, milvus.play, apicast.play, siddhi.play)
+SCENES = (rabbitmq.play, milvus.play, apicast.play, sonataflow.play, siddhi.play)
 
 
 def main() -> int:
