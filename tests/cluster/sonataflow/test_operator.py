@@ -1,0 +1,147 @@
+"""The real operator with the rights that the manifests give it, which must be all that it needs and no more."""
+
+from __future__ import annotations
+
+import pytest
+import yaml
+
+from tests.cluster.operator.watching import FAILED_RUNS, await_rest
+from tests.lab import kubelet, tools
+from tests.lab.operator import ENTRYPOINT, Operator
+from tests.support import sonataflow
+from tests.support.sonataflow import BOTH, CACHE, PLATFORM, destination
+from tests.support.sonataflow_site import INDEX, JOBS, Offer, Site
+from tests.support.steward import Steward
+
+_ACCOUNT = "steward-system/steward-operator"
+_KINDS = ("sonataflow_platform", "sonataflow_cluster_platform")
+_RIGHTS = [
+    obj for kind in _KINDS for obj in yaml.safe_load((tools.REPO / f"config/rbac/{kind}.yaml").read_text())["items"]
+]
+#: Rights that the API server checks with no request of their own, or that only a rare event needs.
+_UNSEEN = {
+    ("update", "sonataflowplatforms/finalizers"): "Where owner references are policed, it allows blockOwnerDeletion",
+    ("update", "sonataflowplatforms/status"): "The runtime reports a run that it cannot start",
+    ("update", "sonataflowclusterplatforms/status"): "The runtime reports a run that it cannot start",
+}
+_SECONDS = 900
+
+
+@pytest.fixture(scope="module")
+def account(cluster):
+    cluster.api.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "steward-system"}})
+    for obj in _RIGHTS:
+        cluster.api.apply(obj)
+    return Steward(cluster.kubeconfig_for(_ACCOUNT))
+
+
+def _used(records):
+    found = set()
+    for record in records:
+        resource = "/".join(filter(None, (record.resource, record.subresource)))
+        # An apply that creates needs both rights.
+        found |= {(record.verb, resource), *([("create", resource)] if record.code == 201 else [])}
+    return found
+
+
+def _live_a_whole_life(site):
+    sonataflow.add_broker(site.api, site.ns)
+    site.start(build=CACHE, services=BOTH, eventing={"broker": destination()})
+    site.edit(build=None).once()
+    site.edit_service("dataIndex", podTemplate={"replicas": 2}).once()
+    site.edit(services=None).once()
+    assert site.api.list("Deployment", site.ns) + site.api.list("Trigger", site.ns) == []
+    site.delete().once()
+
+
+@pytest.mark.timeout(3600)
+def test_twenty_namespaces_follow_the_cluster_platform_and_then_all_runs_stop(cluster, account, new_site):
+    api, mark, user = cluster.api, cluster.audit.mark(), cluster.username(_ACCOUNT)
+    _live_a_whole_life(Site(cluster, new_site().ns, steward=account))
+    provider, far = new_site("provider"), new_site("brokers")
+    consumers = [new_site().start() for dummy in range(19)]
+    sonataflow.add_broker(api, far.ns)
+    env = {"STEWARD_KINDS": ",".join(_KINDS)}
+    with kubelet.running(api, provider.ns, 0.5), Operator(account.kubeconfig, command=ENTRYPOINT, env=env) as operator:
+
+        def until(what, predicate):
+            operator.wait_for(predicate, _SECONDS, what)
+
+        def await_offer(*services):
+            def is_everywhere():
+                found = [each.get("status", {}).get("clusterPlatformRef") for each in api.list(PLATFORM)]
+                offers = [sorted(each.get("services", ())) if each else None for each in found]
+                return offers.count(list(services)) == 20 if services else offers == [None] * 21
+
+            until(f"every namespace to have {services}", is_everywhere)
+
+        consumers.append(new_site().create())
+        provider.create(
+            services={"dataIndex": {"source": destination(ns=far.ns)}, "jobService": {"sink": destination()}}
+        )
+        offer = Offer(provider)
+        await_offer("dataIndexRef", "jobServiceRef")
+        until("the binding", lambda: provider.get("SinkBinding", f"{JOBS}-sb"))
+        sonataflow.provide_sinks(api, provider.ns)
+        until("a ready provider", lambda: provider.state("Ready") == "True/Ready")
+
+        provider.edit_service("jobService", enabled=False)
+        await_offer("dataIndexRef")
+        offer.edit(capabilities={"workflows": []})
+        until("no shared service", lambda: not any("services" in each.shared() for each in consumers))
+        offer.delete()
+        await_offer()
+        until("the cluster platform to go", lambda: not offer.get())
+        await_rest(operator, 6)
+
+        for kind, name, ns in (
+            ("Trigger", api.list("Trigger", far.ns)[0]["metadata"]["name"], far.ns),
+            ("Service", INDEX, provider.ns),
+        ):
+            api.delete(kind, name, ns)
+            operator.wait_for(
+                lambda kind=kind, name=name, ns=ns: api.get(kind, name, ns), 120, f"the {kind} to be back"
+            )
+        provider.delete()
+        until("the provider to go", lambda: not provider.get())
+        assert (api.list("Trigger", far.ns), operator.total(FAILED_RUNS)) == ([], 0)
+
+    records = cluster.audit.since(mark, user)
+    assert [record for record in records if record.code == 403] == []
+    rules = [
+        rule
+        for obj in _RIGHTS
+        if obj["metadata"]["name"].startswith("steward-operator")
+        for rule in obj.get("rules", ())
+    ]
+    granted = {(verb, resource) for rule in rules for verb in rule["verbs"] for resource in rule["resources"]}
+    assert granted - _used(records) == set(_UNSEEN)
+
+
+def test_an_operator_for_one_namespace_does_without_cluster_platforms_and_tells_of_failed_writes(site):
+    user = f"{site.ns}/local"
+    site.steward = Steward(site.cluster.kubeconfig_for(user), watch_namespace=site.ns)
+    metadata, rules = {"name": "local", "namespace": site.ns}, _RIGHTS[0]["rules"]
+    head = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": metadata}
+    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "local"}
+    site.api.create(
+        {**head, "kind": "RoleBinding", "roleRef": role, "subjects": [{"kind": "ServiceAccount", **metadata}]}
+    )
+
+    def until_with(rules, done):
+        site.api.apply({**head, "kind": "Role", "rules": rules})
+        return site.steward.until("sonataflow_platform", site.ns, "p", done)
+
+    site.create(services=BOTH)
+    without_status = [rule for rule in rules if rule["resources"] != ["sonataflowplatforms/status"]]
+    assert until_with(without_status, lambda result: site.events("Status Updated"))["failed"]
+    until_with(rules, lambda result: result["reason"] == "PodsNotReady")
+    assert "may not list sonataflowclusterplatforms" in site.warnings()
+    assert site.once(watch_namespace="")["reason"] == "Forbidden"
+
+    def has_failed(result):
+        site.edit(build=None)
+        return site.events("Spec Updated") and result.get("failed")
+
+    until_with([{**rules[0], "verbs": ["get", "list"]}, *rules[1:]], has_failed)
+    assert site.state() == "True"

@@ -1,0 +1,83 @@
+"""Whatever a CRD lets through is either rendered or refused by name."""
+
+from __future__ import annotations
+
+import pytest
+from ansible_collections.steward.operators.plugins.module_utils._core.operators import Settings
+from ansible_collections.steward.operators.plugins.module_utils._core.stops import Refused
+from ansible_collections.steward.operators.plugins.module_utils._sonataflow import (
+    configmap,
+    defaults,
+    podtemplate,
+    settings,
+    spec,
+    triggers,
+)
+
+from tests.support import fuzz
+from tests.support.sonataflow import BOTH, CACHE, database, destination, platform
+
+_CONTAINER = {
+    "env": [{"name": "A", "value": "1"}],
+    "resources": {"limits": {"cpu": "1"}},
+    "volumeMounts": [{"name": "v", "mountPath": "/v"}],
+    "readinessProbe": {"httpGet": {"path": "/"}},
+}
+_SERVICE = {
+    "persistence": database(serviceRef={"name": "db", "port": 1}),
+    "source": destination(),
+    "podTemplate": {"replicas": 1, "container": _CONTAINER, "containers": [{"name": "c"}], "volumes": [{"name": "v"}]},
+}
+_SPEC = {
+    "build": {"config": {**CACHE["config"], "timeout": "1.5s", "registry": {"address": "r"}}},
+    "persistence": database(jdbcUrl="jdbc:postgresql://h/d"),
+    "eventing": {"broker": {"uri": "http://sink"}},
+    "services": {"dataIndex": _SERVICE, "jobService": _SERVICE},
+}
+
+
+def test_a_spoilt_spec_is_refused_or_rendered_and_its_defaults_stand_still():
+    config, refused = settings.load(Settings()), 0
+    for rng in fuzz.generators(1500):
+        resource = {
+            **platform("ns"),
+            "spec": fuzz.spoilt(rng, _SPEC),
+            "status": fuzz.value(rng, ["triggers", "a", "b"]),
+        }
+        defaults.as_stored(resource, None)
+        list(triggers.elsewhere(resource))
+        try:
+            parsed = spec.parse(resource)
+        except Refused:
+            refused += 1
+            continue
+        for service in parsed.services.values():
+            image = config.images[service.component, bool(service.postgres)]
+            checksum = configmap.plan(parsed, service, None).checksum
+            assert podtemplate.main_of(podtemplate.build(service, image, checksum), service)["image"]
+            assert podtemplate.inputs(service, image, checksum)["properties"] == checksum
+        for is_openshift in (False, True):
+            once = defaults.completed(resource["spec"] or {}, "p", "builder", is_openshift=is_openshift)
+            assert defaults.completed(once, "p", "builder", is_openshift=is_openshift) == once
+            spec.parse({**resource, "spec": once})
+    assert 300 < refused < 1400
+
+
+@pytest.mark.parametrize("name", ["a.b", "9lives", "x" * 45])
+def test_a_name_that_no_service_can_have_is_refused_only_with_services(name):
+    spec.parse(platform("ns", name))
+    with pytest.raises(Refused, match=r"metadata\.name: gives Service"):
+        spec.parse(platform("ns", name, services=BOTH))
+
+
+def test_fields_of_newer_releases_are_named():
+    index = {
+        "persistence": {"dbMigrationStrategy": "job"},
+        "podDisruptionBudget": {},
+        "podTemplate": {"nodeSelektor": {}},
+    }
+    assert spec.parse(platform("ns", services={"dataIndex": index})).findings.unknown_fields() == [
+        "spec.services.dataIndex.podDisruptionBudget",
+        "spec.services.dataIndex.persistence.dbMigrationStrategy",
+        "spec.services.dataIndex.podTemplate.nodeSelektor (did you mean nodeSelector?)",
+    ]
