@@ -44,5 +44,5 @@ data:
 {{- end }}
 {{- range .Values.labObjects }}
 ---
-{{ toJson . }}
+{{ toYaml . }}
 {{- end }}

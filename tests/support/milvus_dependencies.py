@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from tests.lab import kubelet, milvus_dependencies
+from tests.lab import kubelet, milvus_dependencies, tools
 from tests.lab.process import run
 from tests.support.skipping import skipping
 from tests.support.steward import Steward, conditions
@@ -16,6 +16,11 @@ DELETE_ALL = {"inCluster": {"deletionPolicy": "Delete", "pvcDeletion": True}}
 
 def in_cluster(**values):
     return {"inCluster": {"values": values}}
+
+
+def helm_3():
+    with skipping("Helm 3"):
+        return str(tools.program("helm-3", "helm"))
 
 
 class Site:
@@ -80,15 +85,15 @@ class Site:
         found = self.api.list(kind, self.ns, selector=selector)
         return {obj["metadata"]["name"] for obj in found if "deletionTimestamp" not in obj["metadata"]}
 
-    def helm(self, *arguments, stdin=""):
+    def helm(self, *arguments, stdin="", program=None):
         home = str(self.cluster.folder / "helm")
         env = {"PATH": os.defpath, "HOME": home, "KUBECONFIG": str(self.cluster.admin_kubeconfig)}
-        return run([self.lab.helm, f"--namespace={self.ns}", *arguments], stdin=stdin, env=env)
+        return run([program or self.lab.helm, f"--namespace={self.ns}", *arguments], stdin=stdin, env=env)
 
     def install(self, stem, **values):
-        """As upstream's operator would have."""
+        """As upstream's operator would have, which links Helm 3."""
         name, chart = f"{self.name}-{stem.partition('-')[0]}", self.lab.charts / f"{stem}.tgz"
-        self.helm("install", name, chart, "--values=-", "--server-side=false", stdin=json.dumps(values))
+        self.helm("install", name, chart, "--values=-", stdin=json.dumps(values), program=helm_3())
 
     def releases(self):
         """By name: the chart, the revision and the status."""

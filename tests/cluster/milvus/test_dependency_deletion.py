@@ -66,6 +66,20 @@ def test_delete_removes_just_what_the_spec_names(cluster, ns):
     assert before - site.names(CLAIMS) == {"data-vec-minio-0", "vec-data"}
 
 
+def test_a_claim_that_the_chart_renders_outlives_an_upgrade_and_an_uninstall(cluster, ns):
+    def claim(name):
+        spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+        return {"apiVersion": "v1", "kind": CLAIMS, "metadata": {"name": name}, "spec": spec}
+
+    site = Site(cluster, ns)
+    site.create(site.external(tei={"enabled": True, "inCluster": {"deletionPolicy": "Delete"}}))
+    for name in ("first", "second"):
+        site.edit({"tei": in_cluster(labObjects=[claim(name)])})
+        site.once()
+    site.delete()
+    assert (site.releases(), site.names(CLAIMS)) == ({}, {"first", "second"})
+
+
 @pytest.mark.parametrize("external", [False, True])
 def test_one_that_was_never_defaulted_goes_without_helm_and_spares_what_is_not_its_own(cluster, ns, external):
     site = Site(cluster, ns)

@@ -14,7 +14,7 @@ from tests.contract.wiretap import Crash, Wiretap
 from tests.lab import kubelet
 from tests.lab.mirror import Mirror
 from tests.lab.process import Process
-from tests.support.milvus_dependencies import Site, in_cluster
+from tests.support.milvus_dependencies import Site, helm_3, in_cluster
 
 NO_HELM = "/nonexistent/helm"
 TEXT = "{{ 7*7 }} \U0001f407 \x7f \u2028 'a': [b]\n"
@@ -78,7 +78,8 @@ def test_releases_are_installed_once_and_upgraded_only_when_their_values_change(
     assert revisions == {"vec-etcd": 2, "vec-minio": 1, "vec-pulsar": 1, "vec-tei": 1, "vec-kafka": 1}
 
 
-def test_the_older_pulsar_is_initialized_only_by_its_install(site):
+def test_the_older_pulsar_is_initialized_only_by_its_install_and_helm_3_serves_too(site):
+    site.steward.options["helm"] = helm_3()
     site.create(site.external(msgStreamType="pulsar", pulsar={"inCluster": {"chartVersion": "pulsar-v2"}}))
     site.once()
     assert site.values("vec-pulsar")["initialize"] is True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._core.context import Pass
 from ..._kube import kinds
 from .. import names
-from . import releases
+from . import keeping, releases
 from .helm import Helm
 from .history import History
 from .spec import Dependencies, Release
@@ -32,6 +32,8 @@ def remove(run: Pass, dependencies: Dependencies) -> None:
 def _uninstall(run: Pass, release: Release, history: History) -> None:
     if not (installed := history.latest(release.name)):
         return
+    if not release.deletes_claims:
+        keeping.through_uninstall(run, installed)
     if not run.client.planning:
         helm = Helm(run)
         run.confirm_resource()

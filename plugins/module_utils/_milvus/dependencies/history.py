@@ -22,12 +22,12 @@ _GZIP = b"\x1f\x8b"
 
 @dataclass(frozen=True)
 class Revision:
-    number: int
     #: deployed, failed, pending-upgrade and so on
     status: str
     chart_version: str
     #: Those that were supplied, without the chart's own.
     values: Json = field(repr=False)
+    manifest: str = field(repr=False)
     secret: Json = field(repr=False)
 
     @property
@@ -54,12 +54,13 @@ class History:
         return _revision(max(records, key=_number)) if records else None
 
 
-def mark_failed(run: Pass, revision: Revision) -> None:
-    """Helm refuses all work on a release whose last operation never ended, and has no command to say that it did."""
+def amend(run: Pass, revision: Revision, *, status: str = "", manifest: str = "") -> None:
+    """Rewrites a record, for what Helm has no command to do."""
     content = _content(revision.secret)
-    content["info"].update(status="failed", description="Helm was interrupted")
-    packed = base64.b64encode(gzip.compress(json.dumps(content).encode())).decode()
-    patch = {"metadata": {"labels": {"status": "failed"}}, "data": secrets.encoded({"release": packed})}
+    content["info"]["status"] = status = status or revision.status
+    content["manifest"] = manifest or revision.manifest
+    packed = base64.b64encode(gzip.compress(json.dumps(content).encode(), mtime=0)).decode()
+    patch = {"metadata": {"labels": {"status": status}}, "data": secrets.encoded({"release": packed})}
     run.patch(revision.secret, patch)
 
 
@@ -71,7 +72,8 @@ def _number(record: Json) -> int:
 def _revision(record: Json) -> Revision:
     content = _content(record)
     version = str(objects.dig(content, "chart", "metadata", "version") or "")
-    return Revision(_number(record), content["info"].get("status", ""), version, content.get("config") or {}, record)
+    values, manifest = content.get("config") or {}, content.get("manifest") or ""
+    return Revision(content["info"].get("status", ""), version, values, manifest, record)
 
 
 def _content(record: Json) -> Json:

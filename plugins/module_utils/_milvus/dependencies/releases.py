@@ -11,7 +11,7 @@ from ..._core.conditions import Verdict
 from ..._core.context import Pass
 from ..._kube import errors, objects
 from ..._kube.objects import Json
-from . import charts, etcd_volumes, history, masking, pinning, settings, values
+from . import charts, etcd_volumes, history, keeping, masking, pinning, settings, values
 from .backoff import Failures
 from .helm import Helm
 from .history import History, Revision
@@ -107,7 +107,10 @@ def _prepare(run: Pass, failures: Failures, release: Release, installed: Revisio
         if installed.age < _STALE_SECONDS:
             message = f"Release {release.name} is {installed.status}. It is taken over if that lasts for six minutes."
             raise stops.Waiting("ReleaseBusy", message, 15)
-        history.mark_failed(run, installed)
+        # Helm refuses all work on a release whose last operation never ended.
+        history.amend(run, installed, status="failed")
+    if installed:
+        keeping.through_upgrade(run, installed)
     if installed and release.key == "etcd":
         etcd_volumes.grow(run, release)
     return _Task(release, installed, inputs)
