@@ -45,7 +45,14 @@ class Findings:
 
     def refuse_if_any(self) -> None:
         if self.problems:
-            raise Refused("InvalidSpec", "Nothing was changed. Correct the resource: " + "; ".join(self.problems) + ".")
+            raise InvalidSpec(self)
+
+
+class InvalidSpec(Refused):
+    def __init__(self, findings: Findings) -> None:
+        problems = "; ".join(findings.problems)
+        super().__init__("InvalidSpec", f"Nothing was changed. Correct the resource: {problems}.")
+        self.findings = findings
 
 
 class Reader:

@@ -33,7 +33,12 @@ class Client:
         items: list[Json] = []
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": _PAGE_SIZE}
         while True:
-            page = self._request(kind, "GET", kind.path(namespace), query=query)
+            try:
+                page = self._request(kind, "GET", kind.path(namespace), query=query)
+            except errors.Expired:
+                # The state that the earlier pages showed has been compacted. As kubectl does, take it all at once.
+                items, query = [], {**query, "limit": None, "continue": None}
+                page = self._request(kind, "GET", kind.path(namespace), query=query)
             items += [{"apiVersion": kind.api_version, "kind": kind.name, **item} for item in page["items"] or []]
             query["continue"] = objects.dig(page, "metadata", "continue")
             if not query["continue"]:

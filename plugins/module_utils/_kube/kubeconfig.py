@@ -13,20 +13,20 @@ from .objects import Json
 def of(connection: Connection) -> Json:
     """Holds the credentials of this moment, and names files that last as long as the connection."""
     configuration = connection.configuration
-    proxy = getattr(connection.pool, "proxy", None)
+    headers = connection.headers()
     cluster = {
         "server": connection.host,
         "certificate-authority": _absolute(configuration.ssl_ca_cert) if configuration.verify_ssl else None,
         "insecure-skip-tls-verify": not configuration.verify_ssl,
         "tls-server-name": configuration.tls_server_name,
-        "proxy-url": configuration.proxy if proxy else None,
+        "proxy-url": configuration.proxy,
     }
-    headers = connection.headers()
     scheme, credential = dict(headers).get("Authorization", "").partition(" ")[::2]
     user = {
         "client-certificate": _absolute(configuration.cert_file),
         "client-key": _absolute(configuration.key_file),
         "as": dict(headers).get("Impersonate-User"),
+        "as-uid": dict(headers).get("Impersonate-Uid"),
         "as-groups": [value for name, value in headers if name == "Impersonate-Group"],
     }
     if scheme.lower() == "basic":

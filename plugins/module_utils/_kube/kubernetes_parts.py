@@ -18,14 +18,14 @@ from typing import Any
 from . import libraries
 
 _PACKAGE = "kubernetes"
-# Only a proxy or an `auth-provider` needs them.
+# Only an `auth-provider` needs them.
 _SELDOM_NEEDED = ("google", "oauthlib", "requests", "requests_oauthlib")
 
 
 @functools.cache
 def load() -> SimpleNamespace:
-    """Has the attributes `configuration`, `rest`, `kube_config` and `incluster_config`, each a module."""
-    places = {"configuration": "client", "rest": "client", "kube_config": "config", "incluster_config": "config"}
+    """Has the attributes `configuration`, `kube_config` and `incluster_config`, each a module."""
+    places = {"configuration": "client", "kube_config": "config", "incluster_config": "config"}
     names = {name: f"{_PACKAGE}.{place}.{name}" for name, place in places.items()}
     try:
         parts = _Parts()

@@ -7,9 +7,8 @@ import socket
 import ssl
 import threading
 from typing import Any
-from urllib.parse import urlsplit
 
-from . import errors, kinds, libraries
+from . import errors, kinds, libraries, pools
 from .transport import CONNECT_SECONDS, DEADLINE_SECONDS, Answer, Transport
 
 _DATA, _ERROR = 0, 1
@@ -54,33 +53,21 @@ class PortForward:
             except self._websocket.WebSocketBadStatusException as error:
                 answer = Answer(error.status_code, {}, getattr(error, "resp_body", None) or b"")
                 self.failure = self._transport.error_for(answer, "a port-forward")
+            except errors.StewardError as error:
+                self.failure = error
             except (self._websocket.WebSocketException, OSError) as error:
                 self.failure = errors.ApiError(f"The port-forward broke ({type(error).__name__}).")
 
     def _open(self) -> Any:
         connection = self._transport.connection
-        configuration = connection.configuration
-        tls = {
-            "cert_reqs": ssl.CERT_REQUIRED if configuration.verify_ssl else ssl.CERT_NONE,
-            "ca_certs": configuration.ssl_ca_cert,
-            "certfile": configuration.cert_file,
-            "keyfile": configuration.key_file,
-            "server_hostname": configuration.tls_server_name,
-        }
-        # Whatever route the other requests take, this one takes too.
-        route: dict[str, Any] = {"http_no_proxy": ["*"]}
-        if proxy := getattr(connection.pool, "proxy", None):
-            login = urlsplit(configuration.proxy)
-            route = {"http_proxy_host": proxy.host, "http_proxy_port": proxy.port, "http_no_proxy": ["-"]}
-            route["http_proxy_auth"] = (login.username, login.password) if login.username else None
+        headers = connection.headers()
         remote = self._websocket.create_connection(
             "ws" + connection.host.removeprefix("http") + self._path,
             timeout=CONNECT_SECONDS,
-            header=[f"{name}: {value}" for name, value in connection.headers()],
+            header=[f"{name}: {value}" for name, value in headers],
             subprotocols=["v4.channel.k8s.io"],
-            sslopt={key: value for key, value in tls.items() if value is not None},
             redirect_limit=0,
-            **route,
+            **pools.websocket_route(connection.configuration, CONNECT_SECONDS),
         )
         remote.settimeout(DEADLINE_SECONDS)
         return remote

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import json
+import math
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,15 +12,17 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from . import errors, libraries
+from . import bodies, errors, libraries
 from .connection import Connection
+from .credentials import Credential
 from .objects import Json, as_yaml, dig
 
 CONNECT_SECONDS = 5.0
 DEADLINE_SECONDS = 20.0
 JSON = "application/json"
 _PAUSES = (0.1, 0.3, 0.9, 1.8)
-_CHUNK_BYTES = 1 << 16
+_LATER_PAUSE = 1.0
+_STARTING_SECONDS = 15.0
 _TRANSIENT = (429, 500, 502, 503, 504)
 # The server answers 500 when an applied object does not fit its schema.
 _SCHEMA_FAULTS = ("failed to create typed patch object", "failed to convert new object")
@@ -50,11 +54,22 @@ class Answer:
         return float(text) if text.isdecimal() else None
 
 
+@dataclass(frozen=True, repr=False)
+class _Request:
+    method: str
+    url: str
+    data: bytes | None
+    headers: Mapping[str, str]
+    credential: Credential
+
+
 class Transport:
     def __init__(self, connection: Connection, deadline: float = DEADLINE_SECONDS) -> None:
         self.connection = connection
         self._deadline = deadline
         self._urllib3 = libraries.require("urllib3")
+        self._has_answered = False
+        self._last_outage = -math.inf
 
     def request(
         self,
@@ -90,30 +105,25 @@ class Transport:
         headers = {"Accept": accept} if data is None else {"Accept": accept, "Content-Type": content_type}
         if data is not None and "yaml" in content_type:
             data = as_yaml(body)
-        end = time.monotonic() + self._deadline
-        for pause in _PAUSES:
-            try:
-                answer = self._send(method, url, data, headers, end)
-            except errors.Unreachable:
-                if time.monotonic() + pause >= end:
-                    raise
-            else:
-                pause = max(pause, answer.retry_after or 0)
-                if answer.status not in _TRANSIENT or answer.is_schema_fault or time.monotonic() + pause >= end:
-                    return answer
-            time.sleep(pause)
-        return self._send(method, url, data, headers, end)
+        credential = self.connection.credential()
+        answer = self._persist(_Request(method, url, data, headers, credential))
+        if answer.status == 401 and self.connection.renew(credential):
+            return self._persist(_Request(method, url, data, headers, self.connection.credential()))
+        return answer
 
     def lines(self, path: str, query: Mapping[str, Any], *, accept: str, silence: float) -> Iterator[bytes]:
         """The lines of a GET as they arrive, with no retry. After `silence` seconds the connection counts as dead."""
         timeout = self._urllib3.Timeout(connect=CONNECT_SECONDS, read=silence)
+        request = _Request("GET", self._url(path, query), None, {"Accept": accept}, self.connection.credential())
         with self._reaching():
-            response = self._open("GET", self._url(path, query), None, {"Accept": accept}, timeout)
+            response = self._open(request, timeout)
             if response.status != 200:
-                content = _read_by(time.monotonic() + self._deadline, response)
+                content = bodies.read_by(time.monotonic() + self._deadline, response)
+                if response.status == 401:
+                    self.connection.renew(request.credential)
                 raise self.error_for(Answer(response.status, response.headers, content), f"GET {path}")
             try:
-                yield from _split(_chunks(response))
+                yield from bodies.lines(response)
             finally:
                 response.close()
                 response.release_conn()
@@ -128,6 +138,8 @@ class Transport:
             )
         if answer.status == 403:
             remedy = " Grant that right with a Role or ClusterRole." if " cannot " in message else ""
+            if "is being terminated" in message:
+                remedy = " Wait until the namespace is gone, or use another."
             return errors.Forbidden(f"The API server refuses (403): {message}.{remedy}")
         if answer.status == 404:
             # Only the absence of an object comes with its name.
@@ -146,19 +158,48 @@ class Transport:
         parameters = urlencode({key: value for key, value in (query or {}).items() if value})
         return self.connection.host + path + ("?" + parameters if parameters else "")
 
-    def _send(self, method: str, url: str, data: bytes | None, headers: Mapping[str, str], end: float) -> Answer:
+    def _persist(self, request: _Request) -> Answer:
+        """A server that has answered before gets all the time to come back. Another may be a wrong address."""
+        end = time.monotonic() + self._deadline
+        pauses = itertools.chain(_PAUSES, itertools.repeat(_LATER_PAUSE) if self._has_answered else ())
+        for number, pause in enumerate(pauses):
+            try:
+                answer = self._send(request, end)
+            except errors.Unreachable:
+                self._last_outage = time.monotonic()
+                if time.monotonic() + pause >= end:
+                    raise
+            else:
+                pause = max(pause, answer.retry_after or 0)
+                # A 500 that lasts is no restart. Mostly it is a webhook that is down.
+                is_lasting = answer.status == 500 and number >= len(_PAUSES)
+                if is_lasting or not self._may_pass(answer) or time.monotonic() + pause >= end:
+                    return answer
+            time.sleep(pause)
+        return self._send(request, end)
+
+    def _may_pass(self, answer: Answer) -> bool:
+        if answer.status in (401, 403):
+            # A server that has just started takes requests before it has read the accounts and their roles.
+            return time.monotonic() < self._last_outage + _STARTING_SECONDS
+        return answer.status in _TRANSIENT and not answer.is_schema_fault
+
+    def _send(self, request: _Request, end: float) -> Answer:
         left = max(end - time.monotonic(), 0.1)
         timeout = self._urllib3.Timeout(total=left, connect=min(CONNECT_SECONDS, left))
         with self._reaching():
-            response = self._open(method, url, data, headers, timeout)
-            return Answer(response.status, response.headers, _read_by(end, response))
+            response = self._open(request, timeout)
+            answer = Answer(response.status, response.headers, bodies.read_by(end, response))
+        self._has_answered = self._has_answered or answer.status not in _TRANSIENT
+        return answer
 
-    def _open(self, method: str, url: str, data: bytes | None, headers: Mapping[str, str], timeout: Any) -> Any:
+    def _open(self, request: _Request, timeout: Any) -> Any:
+        headers = [*self.connection.headers(request.credential), *request.headers.items()]
         return self.connection.pool.request(
-            method,
-            url,
-            body=data,
-            headers=self._urllib3.response.HTTPHeaderDict([*self.connection.headers(), *headers.items()]),
+            request.method,
+            request.url,
+            body=request.data,
+            headers=self._urllib3.response.HTTPHeaderDict(headers),
             timeout=timeout,
             retries=False,
             redirect=False,
@@ -170,42 +211,12 @@ class Transport:
         try:
             yield
         except (self._urllib3.exceptions.HTTPError, OSError) as error:
+            proxy = (self.connection.configuration.proxy or "").rpartition("@")[2].rpartition("://")[2]
+            route = f" through the proxy {proxy}" if proxy else ""
             raise errors.Unreachable(
-                f"The API server at {self.connection.host} cannot be reached: {_root_cause(error)}. "
+                f"The API server at {self.connection.host} cannot be reached{route}: {_root_cause(error)}. "
                 "Check the kubeconfig and the network."
             ) from error
-
-
-def _chunks(response: Any) -> Iterator[bytes]:
-    """As they arrive. The way of urllib3 before 2.2 holds on to the last one."""
-    if hasattr(response, "read1"):
-        yield from iter(lambda: response.read1(_CHUNK_BYTES), b"")
-    else:
-        yield from response.stream(_CHUNK_BYTES)
-
-
-def _split(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    pending = b""
-    for chunk in chunks:
-        *whole, pending = (pending + chunk).split(b"\n")
-        del chunk  # Neither it nor a line may linger while we wait: a Secret's annotations can hold its data.
-        while whole:
-            yield whole.pop(0)
-
-
-def _read_by(end: float, response: Any) -> bytes:
-    """The socket's time-out bounds each read alone, so a trickle would never meet it."""
-    read = getattr(response, "read1", response.read)  # urllib3 has read1 from 2.2 on.
-    chunks = []
-    try:
-        while chunk := read(_CHUNK_BYTES):
-            chunks.append(chunk)
-            if time.monotonic() > end and not response.isclosed():
-                response.close()
-                raise TimeoutError("timed out")
-    finally:
-        response.release_conn()
-    return b"".join(chunks)
 
 
 def _root_cause(error: BaseException) -> str:
