@@ -1,0 +1,194 @@
+"""What upstream's operator leaves behind is taken over with no pod restarted."""
+
+from __future__ import annotations
+
+import contextlib
+
+import pytest
+
+from tests.contract.installation import merged
+from tests.contract.wiretap import Crash
+from tests.lab.waiting import wait_for
+from tests.support import milvus_upstream as upstream
+from tests.support.milvus import image, main_container, restarts
+
+ENV = [{"name": "GOGC", "value": "50"}]
+SIDECAR = {"name": "tail", "image": "busybox:1", "ports": [{"name": "logs", "containerPort": 9000}]}
+WARM = {"name": "warm", "image": "busybox:1", "command": ["true"]}
+MOUNT = {"name": "certs", "mountPath": "/certs", "readOnly": True}
+PROBE = {"httpGet": {"path": "/healthz", "port": 9091}, "periodSeconds": 5}
+SHARED_BY_PODS = {
+    "volumes": [{"name": "certs", "secret": {"secretName": "certs"}}],
+    "nodeSelector": {"disk": "ssd"},
+    "tolerations": [{"key": "db", "operator": "Exists"}],
+    "imagePullSecrets": [{"name": "registry"}],
+    "dnsPolicy": "Default",
+}
+SHARED_BY_CONTAINERS = {
+    "env": ENV,
+    "volumeMounts": [MOUNT],
+    "resources": {"limits": {"cpu": "0.5", "memory": "1024Mi"}},
+    "securityContext": {"allowPrivilegeEscalation": False},
+}
+RICH = {
+    **SHARED_BY_PODS,
+    **SHARED_BY_CONTAINERS,
+    "podLabels": {"team": "search"},
+    "podAnnotations": {"note": "kept"},
+    "runAsNonRoot": True,
+    "probes": {"readinessProbe": PROBE},
+    "proxy": {"sidecars": [SIDECAR], "initContainers": [WARM]},
+    "queryNode": {"replicas": 2},
+}
+
+
+def left_by_upstream(site, components, *, mode="cluster", annotations=None):
+    manifest = site.manifest(mode=mode, components=components)
+    manifest["spec"]["dependencies"].setdefault("msgStreamType", "woodpecker")
+    notes = {"milvus.io/dependency-values-merged": "true", **(annotations or {})}
+    metadata = {"labels": {"milvus.io/operator-version": "1.3.8"}, "annotations": notes}
+    site.api.create(merged(manifest, {"metadata": metadata}))
+    return site.patch({"status": {"status": "Healthy", "currentImage": components["image"]}}, subresource="status")
+
+
+def lay_out(site, deployments, manager=upstream.MANAGER):
+    for deployment in deployments:
+        site.api.create(deployment, manager=manager)
+    site.play()
+    return templates(site), site.pod_uids()
+
+
+def templates(site):
+    return {name: item["spec"]["template"] for name, item in site.deployments().items()}
+
+
+def rich(resource, role, replicas=1, slot=None, **container):
+    extras = {"containers": [SIDECAR], "initContainers": [WARM]} if role == "proxy" else {}
+    template = {
+        # Upstream never takes away what the resource has dropped.
+        "metadata": {"labels": {"team": "search", "dropped": "long-ago"}, "annotations": {"note": "kept"}},
+        "spec": {**SHARED_BY_PODS, **extras, "securityContext": {"runAsNonRoot": True, "runAsUser": 1000}},
+    }
+    container = {**SHARED_BY_CONTAINERS, "readinessProbe": PROBE, **container}
+    return upstream.deployment(resource, role, replicas, slot, container=container, template=template)
+
+
+@pytest.mark.parametrize("manager", [upstream.MANAGER, pytest.param("velero", marks=pytest.mark.full)])
+def test_a_cluster_is_adopted_as_it_is_and_takes_our_layout_with_its_next_change(site, manager):
+    notes = {"milvus.io/current-querynode-group-id": "1", "milvus.io/pod-service-label-added": "true"}
+    resource = left_by_upstream(site, {"image": image("v2.6.11"), **RICH}, annotations=notes)
+    deployments = [rich(resource, role) for role in ("mixcoord", "datanode", "streamingnode", "proxy")]
+    deployments += [
+        rich(resource, "standalone", 0),
+        rich(resource, "querynode", 0, 0),
+        rich(resource, "querynode", 2, 1),
+    ]
+    before = lay_out(site, deployments, manager)
+    assert restarts(site.once(check=True)) == {}
+    site.settle()
+    assert (templates(site), site.pod_uids()) == before
+    assert restarts(*site.results) == {}
+    assert {result["status"]["status"] for result in site.results} == {"Healthy"}
+    assert site.is_quiet()
+    notes = site.resource()["metadata"]["annotations"]
+    assert (notes["milvus.io/current-querynode-group-id"], notes["milvus.io/querynode-current-group-id"]) == ("", "1")
+
+    site.patch_deployment("proxy", {"spec": {"template": {"metadata": {"labels": {"mesh": "on"}}}}}, manager="mesh")
+    site.edit(env=None, proxy={"sidecars": None})
+    site.settle()
+    assert restarts(*site.results)["vec-milvus-proxy"] == ["env", "sidecars"]
+    for pod in site.pods():
+        assert "GOGC" not in [item["name"] for item in main_container(pod)["env"]]
+        assert upstream.TOOL_IMAGE not in [item["image"] for item in pod["spec"]["initContainers"]]
+        assert main_container(pod)["args"][:2] == ["milvus", "run"]
+        assert "dropped" not in pod["metadata"]["labels"]
+        assert len(pod["spec"]["containers"]) == 1
+    assert site.pods("proxy")[0]["metadata"]["labels"]["mesh"] == "on"
+
+
+def test_a_rollout_that_upstream_began_is_finished_in_order(site):
+    notes = {"milvus.io/querynode-current-group-id": "1"}
+    resource = left_by_upstream(site, {"image": image("v2.6.11"), "queryNode": {"replicas": 2}}, annotations=notes)
+    old = {"image": image("v2.6.10")}
+    deployments = [upstream.deployment(resource, role) for role in ("mixcoord", "streamingnode")]
+    deployments += [upstream.deployment(resource, role, container=old) for role in ("datanode", "proxy")]
+    deployments += [
+        upstream.deployment(resource, "querynode", 2, 0, container=old),
+        upstream.deployment(resource, "querynode", 1, 1),
+    ]
+    before = lay_out(site, deployments)[0]
+    assert restarts(site.once()) == {}
+    site.settle()
+    assert list(restarts(*site.results)) == ["vec-milvus-datanode", "vec-milvus-proxy"]
+    assert site.counts("querynode") == {"querynode-0": 0, "querynode-1": 2}
+    assert all(templates(site)[name] == before[name] for name in ("mixcoord", "querynode-0", "querynode-1"))
+
+
+def test_the_single_querynode_of_an_old_release_becomes_a_slot_wherever_that_is_cut_short(site):
+    components = {"image": image("v2.2.13"), "toolImage": upstream.TOOL_IMAGE, "queryNode": {"replicas": 2}}
+    resource = left_by_upstream(site, components)
+    counts = {"mixcoord": 1, "indexnode": 1, "datanode": 1, "proxy": 1, "standalone": 0, "querynode": 2}
+    before, pods = lay_out(
+        site, [upstream.deployment(resource, role, count, old=True) for role, count in counts.items()]
+    )
+
+    def check():
+        assert site.pod_uids() >= pods
+
+    site.crash_at_every_write(check)
+    result = site.settle()
+    assert site.pod_uids() == pods
+    assert site.counts("querynode") == {"querynode-0": 2, "querynode-1": 0}
+    slot = {"metadata": {"labels": {"milvus.io/querynode-group-id": "0"}}}
+    assert templates(site)["querynode-0"] == merged(before["querynode"], slot)
+    assert result["status"]["rollingModeVersion"] == 2
+    assert {each["status"]["status"] for each in site.results} == {"Healthy"}
+    assert "milvus.io/changing-querynode-mode" not in site.resource()["metadata"]["annotations"]
+    assert site.api.list("ControllerRevision", site.ns) == []
+
+
+def test_rolling_mode_3_converts_our_own_deployment_and_a_deletion_in_mid_way_leaves_nothing(site):
+    site.start("standalone", cdc={})
+    pods = site.pod_uids()
+    site.edit(rollingMode=3)
+    assert restarts(site.once(check=True)) == {}
+    assert site.settle()["status"]["rollingModeVersion"] == 3
+    assert site.counts() == {"cdc-0": 1, "cdc-1": 0, "standalone-0": 1, "standalone-1": 0}
+    assert (site.pod_uids(), restarts(*site.results)) == (pods, {})
+
+    site.edit(rollingMode=2, cdc=None)
+    site.settle()
+    site.edit(rollingMode=3)
+    site.crash_at_every_write()
+
+    def is_in_mid_way():
+        with contextlib.suppress(Crash):
+            site.once()
+        return not site.api.list("ReplicaSet", site.ns)
+
+    wait_for(is_in_mid_way, 120, "the pod to lose its ReplicaSet")
+    assert site.pods()
+    site.api.delete("Milvus", site.name, site.ns)
+    site.until(lambda result: result["state"] == "absent")
+    assert site.pods() == []
+
+
+def test_an_old_standalone_serves_on_while_it_becomes_a_cluster(site):
+    resource = left_by_upstream(site, {"image": image("v2.6.11"), "standalone": {"replicas": 1}}, mode="standalone")
+    ancient = merged(upstream.deployment(resource, "milvus", 0, old=True), {"metadata": {"name": "vec-milvus"}})
+    pods = lay_out(site, [upstream.deployment(resource, "standalone", old=True), ancient])[1]
+
+    def served():
+        selector = site.api.require("Service", "vec-milvus", site.ns)["spec"]["selector"]
+        return {pod["metadata"]["uid"] for pod in site.pods() if selector.items() <= pod["metadata"]["labels"].items()}
+
+    site.settle()
+    assert (site.counts(), served()) == ({"standalone": 1}, pods)
+    site.patch({"spec": {"mode": "cluster"}})
+
+    def check(number):
+        assert served() >= pods
+
+    site.wiretap.after_write = check
+    site.settle()
+    assert served() == pods | site.pod_uids("proxy")

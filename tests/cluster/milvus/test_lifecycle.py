@@ -1,0 +1,200 @@
+"""Defaults, status, stopping, changes of shape and deletion."""
+
+from __future__ import annotations
+
+import collections
+
+import yaml
+
+from tests.lab import kubelet
+from tests.lab.waiting import wait_for
+from tests.support.milvus import image, main_container, restarts, told, warnings
+from tests.support.steward import conditions
+
+CLUSTER = {
+    "mixcoord": 1,
+    "datanode": 1,
+    "streamingnode": 1,
+    "querynode-0": 1,
+    "querynode-1": 0,
+    "proxy": 1,
+    "standalone": 0,
+}
+
+
+def test_a_resource_that_is_refused_at_first_is_still_new_once_corrected(site):
+    created = site.create(
+        components={"rollingMode": 5, "standalone": {"probes": {"livenessProbe": {"periodSeconds": 3}}}}
+    )
+    result = site.once()
+    assert result["state"] == "stalled"
+    assert "spec.components.rollingMode: must be 2 or 3" in result["message"]
+    assert "standalone.probes.livenessProbe: needs exactly one of" in result["message"]
+    assert site.resource()["spec"] == created["spec"]
+
+    site.edit(rollingMode=None, standalone={"probes": None, "sidecars": [{"name": "a", "image": "a", "arg": ["x"]}]})
+    result = site.once()
+    assert (result["state"], site.counts()) == ("stalled", {}), result["message"]
+    assert 'unknown field "spec.template.spec.containers[1].arg"' in result["message"]
+    site.edit(standalone={"sidecars": None})
+    site.settle()
+    metadata = site.resource()["metadata"]
+    assert metadata["labels"]["milvus.io/operator-version"].startswith("steward-")
+    assert metadata["annotations"]["milvus.io/pod-service-label-added"] == "true"
+    assert site.resource()["spec"]["components"]["image"] == image("v2.6.11")
+
+
+def test_status_follows_the_pods_and_a_pause_holds_all(site):
+    site.create()
+    site.annotate("milvus.io/pause-reconcile", "true")
+    assert site.once()["state"] == "skipped"
+    resource = site.resource()
+    assert (resource["metadata"]["finalizers"], "status" in resource) == (["milvus.milvus.io/finalizer"], False)
+    site.annotate("milvus.io/pause-reconcile", "True")
+    site.annotate("milvus.io/maintaining", "true")
+    result = site.once()
+    assert (result["status"]["status"], told(result, "MilvusReady")) == (
+        "Pending",
+        ("False", "MilvusComponentNotHealthy"),
+    )
+
+    result = site.settle()
+    assert (result["status"]["status"], told(result, "MilvusReady")) == ("Healthy", ("True", "ReasonMilvusHealthy"))
+    assert result["status"]["componentsDeployStatus"]["standalone"]["status"]["readyReplicas"] == 1
+    pod = site.pods()[0]["metadata"]["name"]
+    kubelet.mark_crash_looping(site.api, pod, site.ns)
+    result = site.until(lambda result: pod in conditions(result)["MilvusReady"]["message"])
+    assert (result["status"]["status"], told(result, "MilvusUpdated")[0]) == ("Unhealthy", "True")
+    assert site.settle()["status"]["status"] == "Healthy"
+
+
+def test_a_failing_dependency_holds_every_change_but_stopping(site):
+    site.start()
+    endpoints = site.resource()["spec"]["dependencies"]["etcd"]
+    site.patch({"spec": {"dependencies": {"etcd": {"endpoints": [site.lab.closed]}}}})
+    site.edit(dataNode={"replicas": 3}, queryNode={"replicas": 0})
+    assert told(site.once(), "EtcdReady")[0] == "False"
+    assert site.counts() == {**CLUSTER, "querynode-0": 0}
+
+    pod = site.pods("proxy")[0]
+    site.put_on_node(pod)
+    site.edit(**{key: {"replicas": 0} for key in ("mixCoord", "dataNode", "streamingNode", "proxy")})
+    name = pod["metadata"]["name"]
+    result = site.until(
+        lambda result: site.api.require("Pod", name, site.ns)["metadata"].get("deletionGracePeriodSeconds") == 30
+    )
+    assert (result["status"]["status"], told(result, "MilvusReady")) == ("Stopped", ("False", "MilvusStopping"))
+    site.end_pod(name)
+    result = site.settle("stopped")
+    assert told(result, "MilvusReady") == ("False", "MilvusStopped")
+    assert "EtcdReady" not in conditions(result)
+
+    site.patch({"spec": {"dependencies": {"etcd": endpoints}}})
+    site.edit(image=image("v2.6.12"), **{key: {"replicas": 1} for key in ("mixCoord", "dataNode", "queryNode")})
+    assert "Give one of them a replica" in site.settle("stalled")["message"]
+    assert {main_container(pod)["image"] for pod in site.pods()} == {image("v2.6.12")}
+
+
+def test_a_terminating_pod_holds_the_template_and_is_named(site):
+    site.start("standalone", standalone={"replicas": 2})
+    pod = site.pods()[0]
+    name = pod["metadata"]["name"]
+    site.put_on_node(pod)
+    site.api.delete("Pod", name, site.ns)
+    site.edit(podLabels={"a": "b"}, standalone={"replicas": 3})
+    result = site.once()
+    assert (restarts(result), site.counts()) == ({}, {"standalone": 3})
+    assert f"Pods are terminating: {name}" in result["message"]
+    site.end_pod(name)
+    assert restarts(site.once()) == {"vec-milvus-standalone": ["podLabels"]}
+
+
+def test_groups_replace_a_role_once_they_are_available_and_cost_no_more_reads(site):
+    site.start()
+    plain = site.requests_of_a_pass()
+    groups = [
+        {"name": "a", "replicas": 2, "labels": {"zone": "a"}},
+        {"name": "b", "replicas": 1, "nodeSelector": {"zone": "b"}},
+    ]
+    site.edit(queryNode={"groups": groups}, proxy={"groups": groups})
+    site.once()
+    assert "vec-milvus-proxy is removed once these are ready: proxy/a, proxy/b" in site.once()["message"]
+    status = site.settle()["status"]
+    assert site.counts("proxy") == {"proxy-a": 2, "proxy-b": 1}
+    assert site.counts("querynode") == {"querynode-a-0": 2, "querynode-a-1": 0, "querynode-b-0": 1, "querynode-b-1": 0}
+    assert site.deployments()["querynode-a-1"]["metadata"]["labels"]["zone"] == "a"
+    assert status["componentsDeployStatus"]["proxy"]["status"]["readyReplicas"] == 3
+    assert status["deploymentGroupsDeployStatus"]["querynode"]["a"]["status"]["readyReplicas"] == 2
+    slots = sorted(key for key in site.resource()["metadata"]["annotations"] if key.endswith("group-id"))
+    assert slots == [
+        f"milvus.io/querynode-{digest}-current-group-id" for digest in ("3e23e8160039594a", "ca978112ca1bbdca")
+    ]
+
+    grouped = site.requests_of_a_pass()
+    reads = collections.Counter(
+        (each.verb, each.resource) for each in grouped if each.resource in ("deployments", "pods")
+    )
+    assert reads == {("list", "deployments"): 1, ("list", "pods"): 1}
+    assert len(grouped) == len(plain)
+
+
+def test_a_cluster_becomes_a_standalone_with_no_gap_and_keeps_cdc(site):
+    site.start(cdc={})
+    site.patch({"spec": {"mode": "standalone"}})
+    assert "spec.components.standalone.replicas is 0" in site.once()["message"]
+    site.edit(standalone={"replicas": 1})
+    site.once()
+    site.once()
+    assert site.counts("proxy") == {"proxy": 1}
+    assert warnings(site.settle()) == ""
+    assert site.counts() == {"cdc": 1, "standalone": 1}
+
+
+def test_a_mount_with_no_volume_is_left_out_but_never_takes_one_away(site):
+    mount = {"name": "data", "mountPath": "/data"}
+    assert "The mount at /data names the volume data" in warnings(site.start("standalone", volumeMounts=[mount]))
+    site.edit(volumes=[{"name": "data", "emptyDir": {}}])
+    site.settle()
+    assert mount in main_container(site.pods()[0])["volumeMounts"]
+    site.edit(volumeMounts=[{**mount, "name": "dta"}])
+    result = site.once()
+    assert (result["reason"], result["changed"]) == ("MissingVolume", False)
+
+
+def test_a_file_does_not_fight_the_forced_defaults(site, tmp_path):
+    components = {"streamingMode": False, "rootCoord": {"replicas": 1}, "indexNode": {"replicas": 1}}
+    config = {"rootCoord": {"enableActiveStandby": False}, "minio": {"port": 1}}
+    path = tmp_path / "milvus.yaml"
+    path.write_text(yaml.safe_dump(site.manifest(mode="cluster", components=components, config=config)))
+    with kubelet.running(site.api, site.ns):
+        site.steward.call("reconcile", file=str(path), wait=0)
+        site.settle()
+    assert site.counts() == CLUSTER
+    site.steward.call("reconcile", file=str(path), wait=0)
+    mark = site.cluster.audit.mark()
+    assert not site.steward.call("reconcile", file=str(path), wait=0)["changed"]
+    assert site.cluster.audit.writes_since(mark) == []
+
+
+def test_an_orphaning_delete_leaves_the_pods_to_a_successor_and_a_plain_one_ends_them_first(site):
+    site.start("standalone")
+    (pod,) = site.pods()
+    name = pod["metadata"]["name"]
+    site.api.delete("Milvus", site.name, site.ns, propagation="Orphan")
+    wait_for(lambda: "orphan" not in site.resource()["metadata"]["finalizers"], 60, "the children to be released")
+    assert site.once()["state"] == "absent"
+    site.start("standalone")
+    assert site.pod_uids() == {pod["metadata"]["uid"]}
+
+    site.put_on_node(pod)
+    site.annotate("milvus.io/pause-reconcile", "true")
+    site.edit(rollingMode=9)
+    site.api.delete("Milvus", site.name, site.ns)
+    result = site.until(
+        lambda result: site.api.require("Pod", name, site.ns)["metadata"].get("deletionGracePeriodSeconds") == 30
+    )
+    assert (result["status"]["status"], result["state"]) == ("Deleting", "waiting")
+    assert f"Pod {name}" in result["message"]
+    site.end_pod(name)
+    site.until(lambda result: result["state"] == "absent")
+    assert (site.resource(), site.counts()) == (None, {})
