@@ -35,7 +35,8 @@
   watchDependentResources: true
   watchAnnotationsChanges: true
   watchClusterScopedResources: false
-  reconcilePeriod: 10m
+  # Nothing else shows that a dependency has stopped answering.
+  reconcilePeriod: 1m
   maxRunnerArtifacts: 3
   blacklist:
     - {group: "", version: v1, kind: Event}
