@@ -40,7 +40,7 @@ def as_stored(manifest: Json, live: Json | None) -> Json:
     stored = filled(objects.merged(live or {}, manifest))
     for role in roles.superseded(specs.read(stored).roles) if live else ():
         if objects.dig(live, "spec", "components", roles.KEYS[role]) is None:
-            stored["spec"]["components"].pop(roles.KEYS[role], None)
+            _section(stored["spec"], "components").pop(roles.KEYS[role], None)
     return {**manifest, "spec": _with_values_of(manifest["spec"], stored["spec"])}
 
 

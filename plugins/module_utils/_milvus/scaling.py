@@ -50,7 +50,7 @@ def _rollout_step(new: Side, old: Side, wanted: int, manner: Manner) -> tuple[in
         # Fewer replicas may have been asked for, to make room for a pod that finds none.
         return new.asked, old.asked - (new.is_stuck and ready_without_one >= wanted)
     # Broken pods may be the very reason for the rollout, so they must not hold it.
-    if not (old.is_stable or old.is_stuck or not old.ready or ready_without_one >= wanted):
+    if not (old.is_stable or old.is_stuck or not old.ready or new.ready >= wanted):
         return new.asked, old.asked
     total = new.asked + old.asked
     if not manner.has_equal_limits and new.asked < max(old.asked, wanted):

@@ -189,7 +189,8 @@ def _ingress(section: Reader) -> Ingress:
 def _unused(sections: dict[str, Reader], used: list[str]) -> tuple[str, ...]:
     """What defaulting and upstream's CRD write by themselves is nobody's wish."""
     of_service = ("serviceType", "port", "serviceRestfulPort", "serviceLabels", "serviceAnnotations", "ingress")
-    unasked = {"replicas": (0, 1), "serviceType": ("ClusterIP",)}
+    # A standalone may have been a cluster once, and still have its defaults.
+    unasked = {"replicas": () if roles.PROXY in used else (1,), "serviceType": ("ClusterIP",)}
     return tuple(
         f"{section.path}.{key}"
         for role, section in sections.items()

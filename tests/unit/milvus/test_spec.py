@@ -1,0 +1,211 @@
+"""From a resource as written to its defaults, its components and their pod templates."""
+
+from __future__ import annotations
+
+import pytest
+import yaml
+from ansible_collections.steward.operators.plugins.module_utils._core.stops import Refused
+from ansible_collections.steward.operators.plugins.module_utils._milvus import defaults, deployment, podtemplate
+from ansible_collections.steward.operators.plugins.module_utils._milvus import spec as specs
+
+from tests.contract.installation import merged
+from tests.lab import tools
+from tests.support import fuzz
+from tests.support.milvus import image, resource
+
+OLD = image("v2.5.1")
+NODES = {"querynode", "datanode", "proxy", "standalone"}
+FOUR = {"rootcoord", "datacoord", "indexcoord", "querycoord"}
+EDITS = {
+    "image": OLD,
+    "imagePullPolicy": "Always",
+    "commands": ["milvus", "run", "proxy", "-x"],
+    "runWithSubProcess": True,
+    "runAsNonRoot": True,
+    "imagePullSecrets": [{"name": "a"}],
+    "env": [{"name": "A", "value": "b"}],
+    "resources": {"limits": {"cpu": 1}},
+    "schedulerName": "a",
+    "nodeSelector": {"a": "b"},
+    "affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [{"topologyKey": "a"}]}},
+    "tolerations": [{"operator": "Exists"}],
+    "topologySpreadConstraints": [{"topologyKey": "a", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}],
+    "volumes": [{"name": "a", "secret": {"secretName": "a"}}],
+    "volumeMounts": [{"name": "a", "mountPath": "/a"}],
+    "serviceAccountName": "a",
+    "priorityClassName": "a",
+    "dnsPolicy": "Default",
+    "hostNetwork": True,
+    "probes": {"livenessProbe": {"exec": {"command": ["true"]}}},
+    "securityContext": {"runAsUser": 0},
+    "podLabels": {"a": ""},
+    "podAnnotations": {"a": "b"},
+}
+OF_PROXY = {
+    "sidecars": [{"name": "a", "image": "a"}],
+    "initContainers": [{"name": "b", "image": "b"}],
+    "port": 443,
+    "serviceRestfulPort": 8080,
+}
+
+
+def parsed(mode="cluster", **components):
+    return specs.parse(defaults.filled(resource(mode=mode, components=components)))
+
+
+def proxy(**components):
+    spec = parsed(**components)
+    (component,) = spec.of_role("proxy")
+    template = podtemplate.build(spec, component, component.image, None)
+    return spec, component, template, podtemplate.inputs(spec, component, component.image)
+
+
+@pytest.mark.parametrize(
+    ("mode", "components", "expected"),
+    [
+        ("standalone", {"proxy": {}}, {"standalone"}),
+        ("standalone", {"cdc": {}}, {"standalone", "cdc"}),
+        ("cluster", {"rootCoord": {}, "streamingMode": False}, NODES | {"mixcoord", "streamingnode"}),
+        ("cluster", {"image": "own:build", "version": "2.6"}, NODES | {"mixcoord", "streamingnode"}),
+        ("cluster", {"image": image("master-20250101")}, NODES | {"mixcoord", "streamingnode"}),
+        ("cluster", {"image": "own:5000/build"}, NODES | {"mixcoord", "indexnode"}),
+        ("cluster", {"image": OLD, "rootCoord": {}, "mixCoord": {}}, NODES | {"mixcoord", "indexnode"}),
+        ("cluster", {"image": OLD, "rootCoord": {}}, NODES | FOUR | {"indexnode"}),
+        ("cluster", {"image": OLD, "streamingNode": {}}, NODES | {"mixcoord", "indexnode", "streamingnode"}),
+    ],
+)
+def test_the_roles_of_each_topology(mode, components, expected):
+    assert set(parsed(mode, **components).roles) == expected
+
+
+def test_the_workloads_of_upstreams_samples(shared):
+    found = {}
+    for path in sorted((shared / "samples/milvus").glob("*.yaml")):
+        for document in yaml.safe_load_all(path.read_text(encoding="utf-8")):
+            if document and document["kind"] == "Milvus":
+                spec = specs.read(defaults.filled(document))
+                assert spec.findings.unknown_fields() == [], path.name
+                found[path.stem] = {item.title: item.replicas for item in spec.components if item.replicas}
+    cluster = dict.fromkeys(("mixcoord", "streamingnode", "querynode", "datanode", "proxy"), 1)
+    sizes = {"proxy": 1, "datanode": 2, "querynode": 2, "streamingnode": 1}
+    assert found.pop("milvus_deployment_groups") == {
+        "mixcoord": 1,
+        **{f"{role}/{group}": size for role, size in sizes.items() for group in ("g1", "g2")},
+    }
+    assert found.pop("hpa") == merged(cluster, {"datanode": None, "datanode/zone-a": -1})
+    assert found.pop("milvus_cdc") == {"cdc": 1, "standalone": 1}
+    assert (found["milvus_default"], found["milvus_cluster_default"]) == ({"standalone": 1}, cluster)
+    assert {name: each for name, each in found.items() if each not in (cluster, {"standalone": 1})} == {}
+
+
+def test_rolling_update_turns_on_standby_unless_the_queue_has_one_writer():
+    config = {"rootCoord": {"enableActiveStandby": False, "port": 1}, "minio": {"address": "a", "useSSL": True}}
+    filled = defaults.filled(resource(config=config))
+    assert filled["spec"]["config"]["rootCoord"] == {"enableActiveStandby": True, "port": 1}
+    assert filled["spec"]["config"]["minio"] == {"useSSL": True}
+    spec = parsed("standalone", image=OLD, enableRollingUpdate=True)
+    assert (spec.rolling_update, spec.config) == (False, {})
+    assert deployment.build(spec, spec.components[0], None, 1, {})["spec"]["strategy"]["type"] == "Recreate"
+
+
+def test_a_resource_with_a_status_and_no_label_is_legacy():
+    metadata = defaults.filled({**resource(), "status": {"status": "Healthy"}})["metadata"]
+    assert metadata["labels"] == {"milvus.io/operator-version": "v0.5.0-legacy"}
+    assert metadata["annotations"] == {"milvus.io/dependency-values-legacy-synced": "false"}
+    version = yaml.safe_load((tools.REPO / "galaxy.yml").read_text(encoding="utf-8"))["version"]
+    assert defaults.filled(resource())["metadata"]["labels"] == {"milvus.io/operator-version": f"steward-{version}"}
+
+
+def test_how_shared_fields_a_roles_and_a_groups_combine():
+    spec = parsed(
+        version="2.6.1",
+        env=[{"name": "A", "value": "shared"}, {"name": "B", "value": "$(A)"}],
+        podLabels={"who": "shared"},
+        nodeSelector={"disk": "ssd"},
+        volumes=[{"name": name, "emptyDir": {}} for name in "abc"],
+        volumeMounts=[{"name": name, "mountPath": f"/{name}"} for name in "abc"],
+        proxy={
+            "image": "own:build",
+            "env": [{"name": "A", "value": "role"}],
+            "podLabels": {"who": "role"},
+            "volumes": [{"name": "d"}],
+            "volumeMounts": [{"name": "d", "mountPath": "/b"}, {"name": "_remove", "mountPath": "/c"}],
+            "groups": [
+                {"name": "x", "replicas": 2, "nodeSelector": {}, "labels": {"who": "group"}},
+                {"name": "y", "replicas": -1, "extraEnv": [{"name": "A", "value": "group"}]},
+            ],
+        },
+    )
+    first, second = (component.pod for component in spec.of_role("proxy"))
+    assert [item["value"] for item in first["env"] + second["env"]] == ["role", "$(A)", "group", "$(A)"]
+    assert (first["podLabels"], second["podLabels"]) == ({"who": "group"}, {"who": "shared"})
+    assert (first.get("nodeSelector"), second["nodeSelector"]) == (None, {"disk": "ssd"})
+    assert [(item["name"], item["mountPath"]) for item in first["volumeMounts"]] == [("a", "/a"), ("d", "/b")]
+    assert [item["name"] for item in first["volumes"]] == ["d", "a"]
+    assert (spec.of_role("proxy")[0].version, spec.of_role("datanode")[0].version) == ("", "2.6.1")
+
+
+@pytest.mark.parametrize("field", [*EDITS, *OF_PROXY])
+def test_each_pod_field_is_an_input_and_is_missed_in_a_template_that_lacks_it(field):
+    plain, plain_inputs = proxy()[2:]
+    spec, component, template, inputs = proxy(
+        **({field: EDITS[field]} if field in EDITS else {"proxy": {field: OF_PROXY[field]}})
+    )
+    assert [name for name in inputs if inputs[name] != plain_inputs.get(name)] == [field]
+    assert podtemplate.mismatches(plain, template, spec, component) == [field.replace("runWithSubProcess", "commands")]
+    assert podtemplate.mismatches(template, template, spec, component) == []
+
+
+def test_spelling_out_a_default_is_no_input():
+    spelt = {"imagePullPolicy": "IfNotPresent", "runWithSubProcess": False, "dnsPolicy": "ClusterFirst", "paused": True}
+    one = proxy(**spelt, resources={"limits": {"memory": "1Gi"}}, proxy={"port": 19530})[3]
+    assert one == proxy(resources={"limits": {"memory": "1024Mi"}})[3]
+
+
+def test_every_problem_is_named_at_once():
+    groups = [
+        {"name": "A"},
+        {"name": "b", "replicas": -2, "labels": {"milvus.io/x": "y"}},
+        {"name": "b", "replicas": 1},
+    ]
+    with pytest.raises(Refused) as refusal:
+        parsed(
+            volumes=[{"name": "a", "secret": "text"}],
+            proxy={"groups": groups, "port": 9091, "sidecars": [{"name": "proxy"}]},
+        )
+    paths = "groups[0].name groups[0].replicas groups[1].replicas groups[1].labels.milvus.io/x groups[2].name port"
+    paths = [f"proxy.{path}" for path in [*paths.split(), "sidecars[0].name", "sidecars[0].image"]] + [
+        "volumes[0].secret"
+    ]
+    assert [path for path in paths if f"spec.components.{path}: " not in refusal.value.message] == []
+
+
+def test_fields_of_roles_that_do_not_run_are_named():
+    spec = parsed(image=OLD, streamingMode=False, streamingNode={"replicas": 1}, standalone={"port": 1})
+    assert spec.unused == ("spec.components.streamingNode.replicas", "spec.components.standalone.port")
+    assert parsed("standalone", proxy={"replicas": 1}, queryNode={"replicas": 2}).unused == (
+        "spec.components.queryNode.replicas",
+    )
+
+
+def test_any_spec_is_refused_or_rendered_and_its_defaults_are_final():
+    groups = [{"name": "a", "replicas": 1, "extraEnv": EDITS["env"]}]
+    roles = {"proxy": {**EDITS, **OF_PROXY, "ingress": {"hosts": ["a"]}}, "queryNode": {"groups": groups}}
+    roles["proxy"].pop("runAsNonRoot")
+    whole = {"mode": "cluster", "config": {"rootCoord": {}}, "components": {**EDITS, **roles, "rollingMode": 2}}
+    outcomes = set()
+    for rng in fuzz.generators(500):
+        manifest = {
+            **resource(),
+            "spec": fuzz.spoilt(rng, {**whole, "components": fuzz.spoilt(rng, whole["components"])}),
+        }
+        filled = defaults.filled(manifest)
+        assert defaults.filled(filled) == filled
+        stored = defaults.as_stored(manifest, filled)
+        assert defaults.as_stored(stored, filled) == stored
+        spec = specs.read(filled)
+        outcomes.add(bool(spec.findings.problems))
+        for component in () if spec.findings.problems else spec.components:
+            template = podtemplate.build(spec, component, component.image, 0)
+            assert podtemplate.mismatches(template, template, spec, component) == []
+    assert outcomes == {True, False}
