@@ -37,7 +37,9 @@ def nudge_platforms(run: Pass, everyone: list[Json]) -> None:
     for neighbours in by_namespace.values():
         for platform in neighbours:
             stored = objects.dig(platform, "status", "clusterPlatformRef")
-            is_behind = stored != sharing.taken_by(platform, offered) or not succeed.condition(platform)
+            # Its first pass is yet to come, under way, or was cut short.
+            is_new = objects.dig(platform, "status", "observedGeneration") is None
+            is_behind = is_new or stored != sharing.taken_by(platform, offered)
             # A pass that an earlier nudge started may be about to save what has since been undone.
             is_misled = objects.annotations_of(platform).get(core_names.DEPENDS_ON, digest) != digest
             is_due = (is_behind or is_misled) and not scope.is_paused(platform)

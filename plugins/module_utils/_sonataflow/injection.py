@@ -36,12 +36,20 @@ def removed(template: Json, asked: Json) -> Json:
 
 def restored(template: Json, live: Json, earlier: Json) -> Json:
     """With the entries that `live` has, but for those that `earlier`, our last template, asked for itself."""
-    result, found, ours = copy.deepcopy(template), _entries(live), _entries(earlier)
+    result, ours = copy.deepcopy(template), _entries(earlier)
+    found = {place: holder.get(place[1], []) for place, holder in _lists(live)}
     for place, holder in _lists(result):
         key = place[1]
-        taken = {entry["name"] for entry in holder.get(key, []) + ours.get(place, [])}
-        if added := [entry for entry in found.get(place, []) if entry["name"] not in taken]:
-            holder[key] = holder.get(key, []) + added
+        entries = holder.get(key, [])
+        theirs = set(_NAMES[key]) - {entry["name"] for entry in entries + ours.get(place, [])}
+        # Each keeps its place, since another order is another template.
+        position = len(entries)
+        for entry in reversed(found.get(place, [])):
+            if entry["name"] in theirs:
+                entries.insert(position, entry)
+                holder[key] = entries
+            else:
+                position = next((at for at, each in enumerate(entries) if each["name"] == entry["name"]), position)
     return result
 
 

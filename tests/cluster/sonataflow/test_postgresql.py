@@ -86,14 +86,14 @@ def test_another_database_moves_both_urls_with_one_restart_and_spares_the_users_
 
 def test_credentials_in_a_url_are_in_no_output(site):
     urls = (
-        "jdbc:postgresql://admin7:first@db/flows?ssl=true&password=second&third=x",
-        "jdbc:postgresql://admin7:fourth/x@db/flows",
-        "jdbc:postgresql://db/flows?user=admin7&password=fifth",
+        "jdbc:postgresql://admin7:husha@db/flows?ssl=true&password=hushb&hushc=x",
+        "jdbc:postgresql://admin7:hushd/x@db/flows",
+        "jdbc:postgresql://db/flows?user=admin7&password=hushe",
     )
     site.create(services=BOTH)
     results = [site.edit(persistence=database(jdbcUrl=url)).once(diff=True) for url in urls]
     shown = json.dumps([results, site.api.list("Event", site.ns)])
-    assert [word for word in ("admin7", "first", "second", "third", "fourth", "fifth") if word in shown] == []
+    assert [word for word in ("admin7", "hush") if word in shown] == []
     assert "spec.persistence.postgresql.jdbcUrl: must be like" in results[1]["message"]
     assert "the parameters user, password" in site.warnings()
     assert site.env(INDEX)[_JDBC_URL] == urls[2]

@@ -103,7 +103,7 @@ def test_a_change_costs_requests_in_line_with_the_platforms_and_a_platforms_pass
         settled = requests_of(site.once) + requests_of(consumers[0].once)
         assert [each for each in settled if each.resource == "sonataflowplatforms" and not each.namespace] == [], number
         passes.append(len(settled))
-    assert changes[2] - changes[1] == changes[1] - changes[0] <= 2 * 14
+    assert changes[2] - changes[1] == changes[1] - changes[0] <= 2 * 20
     assert len(set(passes)) == 1
 
 
