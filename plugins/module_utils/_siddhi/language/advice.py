@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from . import ports, splitting, variables
-from .model import Identity, Part, Role
+from .model import Identity, Messaging, Part, Role
 from .outline import Outline
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -73,3 +73,11 @@ def on_names(parts: Sequence[Part], known: Sequence[Identity]) -> Iterator[str]:
                 f"App {new.app} is new and starts with empty state. If it is {' or '.join(gone)} renamed, "
                 "its snapshots do not follow: they are filed by name."
             )
+
+
+def on_messaging(parts: Sequence[Part], messaging: Messaging | None) -> Iterator[str]:
+    if messaging and messaging.servers[1:] and any(part.uses_messaging for part in parts):
+        yield (
+            "spec.messagingSystem.config.bootstrapServers has several entries, and the NATS extension of runner 5.1.2 "
+            "refuses to load an app with more than one. Give one address, unless your image has a later extension."
+        )

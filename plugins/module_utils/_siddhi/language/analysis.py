@@ -9,10 +9,11 @@ from . import advice, identities, outline, splitting, state, variables
 from .comparison import same_app
 from .model import App, Identity, Messaging, Part, Plan, Role
 from .outline import Outline
+from .parser import preload
 from .script import Script
 from .transports import Defaults, Transport
 
-__all__ = ["describe", "plan", "same_app"]
+__all__ = ["describe", "plan", "preload", "same_app"]
 
 
 def plan(
@@ -49,7 +50,7 @@ def plan(
         else:
             parts.append(_whole(app, state.holds_state(app)))
         advisories += advice.on_app(app, {*deferred, *(env or ())}, split=bool(messaging and app.has_queries))
-    advisories += advice.on_names(parts, known)
+    advisories += [*advice.on_names(parts, known), *advice.on_messaging(parts, messaging)]
     return Plan(tuple(parts), tuple(dict.fromkeys(advisories)), tuple(sorted(values)))
 
 

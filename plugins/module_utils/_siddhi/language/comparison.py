@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from . import identities, parser, variables
+from . import identities, notes, parser, ports, variables
 from .model import App, AppError, Part, Role
 from .script import Script
 from .tree import Node
@@ -16,11 +16,30 @@ def same_app(deployed: Sequence[str], planned: Sequence[Part]) -> bool:
     """False only where they plainly differ. Order, comments and layout do not count."""
     try:
         theirs, ours = _by_app(deployed), _by_app([part.text for part in planned])
+        if not _keeps_urls(deployed, planned):
+            return False
     except AppError:
         return False
     if any(variables.names(app) for app, split in ours):
         return True
     return theirs.keys() == ours.keys() and all(_alike(theirs[key], ours[key]) for key in ours)
+
+
+def _keeps_urls(deployed: Sequence[str], planned: Sequence[Part]) -> bool:
+    """Each deployed source still listens where it did. Upstream's renaming of a stream also reaches into its URL."""
+    theirs, ours = _urls(deployed), _urls([part.text for part in planned])
+    return all(url in ours or any(_fills(each, url) for each in ours) for url in theirs)
+
+
+def _urls(texts: Sequence[str]) -> set[str]:
+    sources = (
+        note for text in texts for each in _tree(text).nodes("statement") for note in notes.named(each, "source")
+    )
+    return {url.value.replace("passthrough", "") for source in sources if (url := source.token(ports.URL))}
+
+
+def _tree(text: str) -> Node:
+    return parser.parse(Script(App("status.partialApps", text), {}))
 
 
 def _by_app(texts: Sequence[str]) -> dict[tuple[str, bool], list[str]]:
@@ -29,7 +48,7 @@ def _by_app(texts: Sequence[str]) -> dict[tuple[str, bool], list[str]]:
         identity = identities.identify(text)
         if not identity or identity.role is Role.PASSTHROUGH:
             continue
-        tree = parser.parse(Script(App("status.partialApps", text), {}))
+        tree = _tree(text)
         split = identity.name != identity.app
         # Upstream rebuilds the definitions of a split app, so only its queries can be compared.
         found[identity.app, split] += map(_words, tree.walk("query") if split else [tree])

@@ -42,7 +42,7 @@ windowing: "#" "window" "." call
 join: _sides ("on" expression)? ("within" expression ("," expression)? "per" expression)?
 _sides: side "unidirectional" _joiner side | side _joiner side "unidirectional"?
 side: input ("as" NAME)?
-_joiner: (("left" | "right" | "full")? "outer" | "inner")? "join"
+_joiner: (("left" | "right" | "full") "outer" | "inner")? "join"
 
 flow: chain ("within" duration)?
 chain: step (("->" | ",") step)*

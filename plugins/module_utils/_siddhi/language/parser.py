@@ -22,8 +22,8 @@ _END = "$END"
 _VARIABLE_READINGS = ("INTEGER", "NAME", "STRING", "DURATION", "UNIT", "TYPE")
 # Real text leaves two or three open, for a token or two.
 _MAX_READINGS = 8
-# Subqueries nest without brackets, so the lexer's limit does not reach them.
-_MAX_STACK = 8 * MAX_NESTING
+# Subqueries nest without brackets, so the lexer's limit does not stop them.
+_MAX_STACK = 10 * MAX_NESTING
 
 _Stack = tuple[int, ...]
 # The terminals chosen so far, as a linked list from the last.
@@ -39,6 +39,11 @@ def parse(script: Script) -> Node:
         parser.feed_token(token)
     tree: Node = parser.feed_token(Token(_END, "", len(script.text)))
     return tree
+
+
+def preload() -> None:
+    """Build the tables now, for a process that forks its passes."""
+    _language()
 
 
 class _Language:

@@ -2,8 +2,18 @@
 
 from __future__ import annotations
 
+import re
+
 from .script import Script
 from .tree import Node
+
+# Siddhi allows a lone `not ... for` only in some places. To find them, each step is reduced to one of these letters.
+_PLAIN, _REPEATED, _ABSENT = "p", "e", "n"
+# Brackets around absences, by whether Siddhi can read them from the left, from the right, both ways, or only alone.
+_LEFT, _RIGHT, _BOTH, _CLOSED = "l", "r", "b", "c"
+_WRONG = "x"
+# Read from one side, events at the start or after brackets must lead to brackets, or to an absence and an event.
+_STRANDED = re.compile(r"(?:^|l(?=p))p*+(?!l|np)|[^pnl]")
 
 
 def is_plain(flow: Node) -> bool:
@@ -27,32 +37,18 @@ def check(script: Script, flow: Node) -> None:
             raise script.error(link.start, "a pattern's '->' and a sequence's ',' cannot be mixed. Use one of them.")
     for step in flow.walk("step"):
         _check_absences(script, step)
-    for chain in flow.walk("chain"):
-        _check_neighbours(script, chain, in_sequence=bool(links) and links[0].text == ",")
-    if links and links[0].text == ",":
-        _check_sequence(script, flow)
-    else:
-        _check_pattern(script, flow)
-
-
-def _check_pattern(script: Script, flow: Node) -> None:
-    for count in flow.walk("count"):
-        if len(count.children) == 1:
-            raise script.error(count.start, "only a sequence can count with '*', '+' or '?'. Write <min:max>.")
-    for step in flow.walk("step"):
-        inner = [each for each in step.walk("step") if "every" in each.words()] if "every" in step.words() else []
-        if inner[1:] and not _waits(step):
-            raise script.error(inner[1].start, "'every' cannot stand inside another 'every'. Remove one.")
-
-
-def _check_sequence(script: Script, flow: Node) -> None:
-    first, *others = flow.walk("step")
-    for step in others:
-        if "every" in step.words():
-            raise script.error(step.start, "'every' can stand only at the start of a sequence. Remove it.")
-    leads = first.nodes("chain") and not _waits(first) and not _is_logical_absence(first)
-    if leads or len(flow.nodes("chain")[0].children) == 1:
-        raise script.error(first.start, "a sequence cannot start with a bracket. Remove the brackets.")
+    chain = flow.nodes("chain")[0]
+    fits = _check_sequence(script, chain) if links and links[0].text == "," else _check_pattern(script, chain)
+    if not fits and any(_letter(step) == _ABSENT for step in flow.walk("step") if not step.nodes("chain")):
+        raise script.error(
+            flow.start,
+            "Siddhi cannot match 'not ... for' in this arrangement. "
+            "Put a plain event next to each, and leave out the brackets around it.",
+        )
+    if not fits and links and links[0].text == ",":
+        raise script.error(flow.start, "a sequence cannot start with a bracket. Remove the brackets.")
+    if not fits:
+        raise script.error(flow.start, "this pattern has an 'every' inside another. Remove one.")
 
 
 def _check_absences(script: Script, step: Node) -> None:
@@ -61,25 +57,52 @@ def _check_absences(script: Script, step: Node) -> None:
             raise script.error(absence.end, "'not' needs a time, as in 'for 5 sec', or 'and' with an event.")
 
 
-def _check_neighbours(script: Script, chain: Node, *, in_sequence: bool) -> None:
-    steps = chain.nodes()
-    waits = [index for index, step in enumerate(steps) if _waits(step)]
-    if len(waits) < 2 or any(steps[index].nodes("chain") for index in waits):
-        return
-    leads = waits[0] + 1 != waits[1]
-    trails = waits[-1] - 1 != waits[-2]
-    # A sequence may also be cut in two, with the absences all on one side.
-    if not leads and not trails and not (in_sequence and len(waits) < len(steps) and len(waits) > 2):
-        raise script.error(
-            steps[waits[1]].start, "two 'not ... for' cannot follow each other here. Join them by 'and'."
-        )
+def _check_pattern(script: Script, chain: Node) -> bool:
+    for count in chain.walk("count"):
+        if len(count.children) == 1:
+            raise script.error(count.start, "only a sequence can count with '*', '+' or '?'. Write <min:max>.")
+    return _joined(_letters(chain)) != _WRONG
 
 
-def _waits(step: Node) -> bool:
-    """The step is, or holds, a lone `not ... for`."""
-    return any([node.rule for node in each.nodes()] == ["absence"] for each in step.walk("step"))
+def _check_sequence(script: Script, chain: Node) -> bool:
+    first, *others = chain.walk("step")
+    for step in others:
+        if "every" in step.words():
+            raise script.error(step.start, "'every' can stand only at the start of a sequence. Remove it.")
+    letters = _letters(chain).replace(_REPEATED, _PLAIN)
+    if letters[0] == _PLAIN and letters[1:] and _is_one_event(first) and _joined(letters[1:]) != _WRONG:
+        return True
+    # Or else absences come first, and plain events end it.
+    head = len(letters.rstrip(_PLAIN))
+    return head > 0 and any(_joined(letters[:end]) != _WRONG for end in (head, head + 1) if end < len(letters))
 
 
-def _is_logical_absence(step: Node) -> bool:
+def _is_one_event(step: Node) -> bool:
+    """Only `not A and B` and the like may stand in brackets and still count as one."""
     steps = list(step.walk("step"))
-    return all(len(chain.children) == 1 for chain in step.walk("chain")) and bool(steps[-1].nodes("absence"))
+    alone = all(len(chain.children) == 1 for chain in step.walk("chain"))
+    return len(steps) == 1 or (alone and bool(steps[-1].nodes("absence")))
+
+
+def _letters(chain: Node) -> str:
+    return "".join(map(_letter, chain.nodes()))
+
+
+def _letter(step: Node) -> str:
+    if [node.rule for node in step.nodes()] == ["absence"]:
+        return _ABSENT
+    inner = _joined(_letters(step.nodes()[0])) if step.nodes("chain") else _PLAIN
+    if inner == _ABSENT:
+        return _CLOSED
+    return {_PLAIN: _REPEATED, _REPEATED: _WRONG}.get(inner, inner) if "every" in step.words() else inner
+
+
+def _joined(letters: str) -> str:
+    if len(letters) == 1:
+        return letters
+    if set(letters) <= {_PLAIN, _REPEATED}:
+        return _REPEATED if _REPEATED in letters else _PLAIN
+    letters = letters.replace(_REPEATED, _PLAIN)
+    mirrored = letters[::-1].translate(str.maketrans(_LEFT + _RIGHT, _RIGHT + _LEFT))
+    left, right = (not _STRANDED.search(each.replace(_BOTH, _LEFT)) for each in (letters, mirrored))
+    return _BOTH if left and right else _LEFT if left else _RIGHT if right else _WRONG

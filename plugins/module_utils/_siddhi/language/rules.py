@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable
 
 from . import grammar, notes, patterns
-from .script import Script
+from .script import MAX_NESTING, Script
 from .tokens import Token
 from .tree import Node
 
@@ -73,6 +73,14 @@ def _plain_name(script: Script, definition: Node) -> None:
             raise script.error(name.start, f"this name cannot be a keyword. Write `{name.text}`.")
 
 
+def _subquery(script: Script, subquery: Node) -> None:
+    depth, inner = 1, [subquery]
+    while inner := inner[0].nodes("subquery"):
+        depth += 1
+    if depth > MAX_NESTING:
+        raise script.too_deep(subquery.start)
+
+
 def _input(script: Script, stream: Node) -> None:
     for window in stream.nodes("windowing")[1:]:
         raise script.error(window.start, "an input can have only one window. Move this one to a query of its own.")
@@ -101,8 +109,15 @@ def _periods(script: Script, periods: Node) -> None:
 
 def _limit(script: Script, limit: Node) -> None:
     for node in limit.walk("expression"):
-        if [word for word in node.words() if word not in "()"] or node.nodes("call", "reference", "lookup"):
+        operators = [word for word in node.words() if word not in "()"]
+        whole = all(map(_is_whole, node.nodes("constant")))
+        if operators or not whole or node.nodes("call", "reference", "lookup"):
             raise script.error(node.start, f"'{limit.rule}' takes a constant. Write a whole number.")
+
+
+def _is_whole(constant: Node) -> bool:
+    longs = [number for number in constant.tokens("NUMBER") if number.text[-1] in "lL"]
+    return bool(longs or constant.tokens("INTEGER") or constant.nodes("duration"))
 
 
 def _numbers(script: Script, node: Node) -> None:
@@ -125,6 +140,7 @@ _RULES: dict[str, Callable[[Script, Node], None]] = {
     "partition": _partition,
     "attributes": _attributes,
     "select": _select,
+    "subquery": _subquery,
     "input": _input,
     "side": _side,
     "flow": patterns.check,

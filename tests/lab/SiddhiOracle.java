@@ -1,0 +1,70 @@
+import com.google.gson.Gson;
+import io.siddhi.core.SiddhiAppRuntime;
+import io.siddhi.core.SiddhiManager;
+import io.siddhi.core.query.QueryRuntime;
+import io.siddhi.core.stream.input.source.Source;
+import io.siddhi.core.stream.output.sink.Sink;
+import io.siddhi.core.table.Table;
+import io.siddhi.core.util.config.YAMLConfigManager;
+import io.siddhi.core.window.Window;
+import io.siddhi.query.compiler.SiddhiCompiler;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Answers a JSON file of questions with another; see siddhi.py. No app is started. */
+public class SiddhiOracle {
+    static class Question {
+        String text;
+        String runner;
+    }
+
+    public static void main(String[] files) throws Exception {
+        Gson gson = new Gson();
+        List<Map<String, Object>> answers = new ArrayList<>();
+        for (Question question : gson.fromJson(Files.readString(Path.of(files[0])), Question[].class)) {
+            try {
+                SiddhiCompiler.parse(question.text);
+                answers.add(question.runner == null ? Map.of() : inspect(question));
+            } catch (RuntimeException | LinkageError error) {
+                Throwable cause = error;
+                while (cause.getCause() != null) {
+                    cause = cause.getCause();
+                }
+                answers.add(Map.of("error", cause.toString()));
+            }
+        }
+        Files.writeString(Path.of(files[1]), gson.toJson(answers));
+        // The engine's thread pools would keep the process alive.
+        Runtime.getRuntime().halt(0);
+    }
+
+    static Map<String, Object> inspect(Question question) {
+        SiddhiManager manager = new SiddhiManager();
+        if (!question.runner.isEmpty()) {
+            manager.setConfigManager(new YAMLConfigManager(question.runner));
+        }
+        SiddhiAppRuntime app = manager.createSiddhiAppRuntime(question.text);
+        List<Source> sources = app.getSources().stream().flatMap(List::stream).collect(Collectors.toList());
+        TreeSet<Integer> ports = sources.stream()
+            .map(Source::getServiceDeploymentInfo)
+            .filter(Objects::nonNull)
+            .filter(info -> !info.isPulling())
+            .map(info -> info.getPort())
+            .collect(Collectors.toCollection(TreeSet::new));
+        Stream<QueryRuntime> queries = Stream.concat(
+            app.getQueries().stream(), app.getPartitions().stream().flatMap(each -> each.getQueries().stream()));
+        boolean stateful = sources.stream().anyMatch(Source::isStateful)
+            || app.getSinks().stream().flatMap(List::stream).anyMatch(Sink::isStateful)
+            || queries.anyMatch(QueryRuntime::isStateful)
+            || app.getTables().stream().anyMatch(Table::isStateful)
+            || app.getWindows().stream().anyMatch(Window::isStateful);
+        return Map.of("ports", ports, "stateful", stateful);
+    }
+}
