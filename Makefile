@@ -25,6 +25,8 @@ demo: $(INSTALLED) ## Reconcile the samples in a throw-away cluster, with a real
 setup: $(INSTALLED) ## Install all that test and run need, which then work offline
 	"$(VENV)/bin/python" -m tests.lab.tools
 	"$(VENV)/bin/python" -m tests.lab.node.base_image
+	"$(VENV)/bin/python" -m tests.lab.siddhi
+	"$(VENV)/bin/python" -m tests.lab.environments
 	"$(VENV)/bin/python" -m tests.sanity.run --prime-venvs
 
 test: lint sanity ## Lint, types and every tier of tests that this machine allows; ARGS go to pytest
