@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import time
 
@@ -14,15 +15,15 @@ _FOLDERS = (tools.REPO.parent / "shared/samples/siddhi/apps", tools.REPO / "test
 _RUNS = 7
 
 
-def report():
-    """Return a table of CPU times for the largest sample, and for 10 and 50 times its text."""
+def measure():
+    """Return the CPU times for the largest sample, and for 10 and 50 times its text."""
     sample = max((path for folder in _FOLDERS for path in folder.glob("*.siddhi")), key=lambda p: p.stat().st_size)
-    lines = [f"SiddhiQL, {sample.name}: the parser loads in {_milliseconds(analysis.preload):.0f} ms"]
+    results = {"sample": sample.name, "load_ms": _milliseconds(analysis.preload)}
     for times in (1, 10, 50):
         apps = [App(sample.name, _enlarged(sample.read_text(), times))]
         best = min(_milliseconds(analysis.plan, apps, namespace="bench", name="bench") for dummy in range(_RUNS))
-        lines.append(f"{times:>4} x {len(apps[0].text):>8} characters {best:>8.1f} ms")
-    return "\n".join(lines)
+        results[f"{times}x"] = {"characters": len(apps[0].text), "ms": best}
+    return results
 
 
 def _enlarged(text, times):
@@ -45,4 +46,4 @@ def _milliseconds(function, *arguments, **options):
 
 
 if __name__ == "__main__":
-    print(report())
+    print(json.dumps(measure(), indent=1))

@@ -37,7 +37,8 @@ def test_a_topic_within_one_app_needs_no_advisory():
 
 
 def test_a_deployed_text_is_described_as_it_was_planned():
-    linked = f"@App:name('Linked') {cases.source('type=%r, topic=%r' % ('inMemory', 't'))} from Inlet insert into T"
+    topic = cases.source("type='inMemory', topic='t'")
+    linked = f"@App:name('Linked') {topic} from Inlet insert into T"
     for messaging in (None, corpus.NATS):
         for part in corpus.plan(corpus.OWN["orders"], corpus.OWN["patterns"], linked, messaging=messaging).parts:
             assert analysis.describe(part.text) == part

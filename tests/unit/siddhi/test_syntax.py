@@ -140,7 +140,7 @@ def test_text_as_people_save_it_is_read_like_clean_text(saved):
         lambda n: f"from S[{'not(' * n}a{')' * n}] insert into T",
         lambda n: f"from S select {'n:f(1, 2 + ' * n}a{')' * n} as a insert into T",
         lambda n: f"from {'(S -> ' * n}S{')' * n} insert into T",
-        lambda n: f"{'@a(b=%r, ' % 'c' * n}'x'{')' * n} define stream T (a int)",
+        lambda n: "@a(b='c', " * n + f"'x'{')' * n} define stream T (a int)",
         lambda n: f"define function f[js] return int {'{' * n}{'}' * n}",
         lambda n: f"{'from ' * n}S {'return ' * n}",
     ],

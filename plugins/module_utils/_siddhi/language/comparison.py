@@ -43,7 +43,7 @@ def _tree(text: str) -> Node:
 
 
 def _by_app(texts: Sequence[str]) -> dict[tuple[str, bool], list[str]]:
-    found = defaultdict(list)
+    found: dict[tuple[str, bool], list[str]] = defaultdict(list)
     for text in texts:
         identity = identities.identify(text)
         if not identity or identity.role is Role.PASSTHROUGH:
