@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import itertools
 import json
 import random
 
@@ -37,8 +38,17 @@ def load(tmp_path):
         yaml.safe_dump(OBJECT, default_flow_style=True),
         yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": [SAVED_FROM_A_CLUSTER]}),
         TEXT.replace("  name: a", "  <<: {name: b}\n  name: a"),
+        "---\n\ufeff" + TEXT,
+        '{"kind": "List", "items": []}\n' + json.dumps(OBJECT),
+        json.dumps({"apiVersion": "v1", "kind": "ConfigMapList", "items": [OBJECT]}).replace(
+            '"apiVersion": "v1", "kind": "ConfigMap", ', ""
+        ),
+        TEXT.replace("\n", "\r\n"),
     ],
-    ids=["bom", "powershell", "empty-documents", "json", "json-list", "flow", "kubectl-get", "merge"],
+    ids=[
+        *("bom", "powershell", "empty-documents", "json", "json-list", "flow", "kubectl-get", "merge"),
+        *("joined-with-cat", "jq", "list-of-the-api", "crlf"),
+    ],
 )
 def test_other_spellings_read_like_the_clean_file(load, data):
     assert load(data) == [OBJECT]
@@ -53,18 +63,33 @@ def test_scalars_are_what_kubectl_makes_of_them():
     ("data", "said"),
     [
         (TEXT + "kind: Secret\n", "a.yaml:9: the key kind appears twice"),
-        ('{"a": 1, "a": 2}', "the key a appears twice"),
+        ('{"a": 1,\n"a": 2}', "a.yaml:2: the key a appears twice, first on line 1"),
         (TEXT.replace("  name", "\tname"), "a.yaml:4: not valid YAML: it has a tab"),
         (TEXT.replace("kind: ConfigMap\n", ""), "a.yaml:1: a Kubernetes object needs kind"),
         (TEXT.replace("name: a", "name: {{ name }}"), "a.yaml:4: a key must be plain text"),
         (TEXT.replace("name: a", "name: !vault x"), "the tag !vault"),
         ("name: gr\u00fc\u00df".encode("latin-1"), "Save the file as UTF-8"),
         ("# nothing\n", "holds no Kubernetes object"),
-        ("a: &a [*a]", "levels deep"),
+        ("a: &a [*a]", "a.yaml:1: this alias follows no complete anchor"),
+        ("a: 1\nb: *12345678", "a.yaml:2: this alias follows no complete anchor"),
+        ("[" * 102 + "]" * 102, "100 levels deep"),
+        (f"a: &a {'[' * 60}{']' * 60}\nb: {'[' * 60}*a{']' * 60}", "a.yaml:2: nested more than 100 levels deep"),
+        (f"a: &a {'x' * 2**16}\nb: [{'*a, ' * 300}]", "a.yaml:2: more than 16 MiB of text"),
+        ('{"a": "\\ud800"}', "half of a character"),
+        (TEXT.replace("  name: a", "  name: a\n\tnamespace: b"), "a.yaml:5: not valid YAML: it has a tab"),
+        (TEXT.replace("apiVersion", "apiversion"), "a.yaml:1: apiversion: no such field (did you mean apiVersion?)"),
+        (TEXT.replace("name: a", "nmae: a"), "a.yaml:4: metadata.nmae: no such field (did you mean name?)"),
+        (TEXT.replace("name: a", "name: 12"), "a.yaml:4: metadata.name must be a string, so put it in quotes"),
+        (TEXT.replace("text", "te\x00xt"), "a.yaml:6: it has a control character"),
+        (
+            HEAD.replace("ConfigMap", "Secret") + "data:\n  pin: 12345678!",
+            "a.yaml:6: Secret a: data.pin: must be base64",
+        ),
+        ("kind: List\nitems:\n- kind: Secret\n", "a.yaml:3: a Kubernetes object needs apiVersion"),
         ("[" * 5000, "levels deep"),
         (
             "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {pin: 12345678}",
-            "stringData.pin must be a string",
+            "a.yaml:4: Secret s: stringData.pin: must be a string",
         ),
     ],
     ids=lambda value: value[-25:] if isinstance(value, str) and " " in value else "",
@@ -80,6 +105,38 @@ def test_aliases_cannot_multiply_without_end(load):
     levels = "".join(f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 10)}]\n" for n in range(12))
     with pytest.raises(BadInput, match="counting what aliases repeat"):
         load("l0: &l0 [x]\n" + levels)
+
+
+def test_a_file_past_the_size_limit_is_refused_unread(load):
+    with pytest.raises(BadInput, match="larger than 16 MiB"):
+        load(b"\xff" * (16 * 2**20 + 1))
+
+
+def test_what_an_alias_repeats_is_a_copy():
+    [(_line, value)] = documents.parse(b"a: &a {b: [1]}\nc: *a\nd: {<<: [*a, {b: 2, e: 3}]}", "a")
+    value["a"]["b"].append(2)
+    assert value == {"a": {"b": [1, 2]}, "c": {"b": [1]}, "d": {"b": [1], "e": 3}}
+
+
+@pytest.mark.parametrize("dump", [yaml.safe_dump, lambda value: json.dumps(value, indent=1)], ids=["yaml", "json"])
+def test_any_value_is_read_back_and_each_field_is_found_on_its_line(dump):
+    rng, numbers = random.Random(3), itertools.count()
+
+    def grown(depth, path, paths):
+        if depth and rng.random() < 0.3:
+            return [grown(depth - 1, f"{path}[{index}]", paths) for index in range(rng.randint(0, 3))]
+        if not depth:
+            return rng.choice([None, True, -7, 0.25, "", "3.10", "a: b", 'q"\\', "\U0001f407\n", "{[,", "no"])
+        keys = [f"k{next(numbers)}{rng.choice(['', '.io/x'])}-" for _key in range(rng.randint(1, 3))]
+        paths.update({f"{path}.{key}".lstrip("."): key for key in keys})
+        return {key: grown(depth - 1, f"{path}.{key}", paths) for key in keys}
+
+    for _round in range(60):
+        paths = {}
+        text = dump(value := grown(3, "", paths))
+        [document] = documents.read(text.encode(), "a")
+        assert document.value == value
+        assert [path for path, key in paths.items() if key not in text.split("\n")[document.lines.of(path) - 1]] == []
 
 
 def test_a_folder_is_read_in_order_without_what_is_no_manifest(tmp_path):

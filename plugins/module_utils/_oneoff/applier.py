@@ -1,144 +1,188 @@
-"""Applies a user's manifests under a field manager of their own, with the namespaces and CRDs that they need."""
+"""Applies a user's manifests, all or none, with the namespaces and CRDs that they need."""
 
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import time
 from collections.abc import Callable, Sequence
 
 from .. import _registry
 from .._core.changes import Change
-from .._kube import apply, errors, kinds, objects
+from .._kube import errors, kinds, objects
 from .._kube.client import Client
 from .._kube.kinds import Kind
 from .._kube.objects import Json
-from . import manifests
+from . import catalog, rehearsal
 from .manifests import Manifest
+from .schemas import Fault
 from .targets import Target
 
-_MANAGER = "steward-file"
-# What the file no longer has goes, as it would with the next `kubectl apply`.
-_FROM_KUBECTL = apply.Handover(("kubectl-client-side-apply",), (("spec",), ("data",)))
 _CRD_SECONDS = 30
 _TRIES_ON_CONFLICT = 4
-_COMMON = {(kind.api_version, kind.name): kind for kind in vars(kinds).values() if isinstance(kind, Kind)}
+_MOST_FAULTS = 30
+
+
+@dataclasses.dataclass(frozen=True)
+class _Step:
+    manifest: Manifest
+    kind: Kind
+    #: With its namespace settled.
+    obj: Json = dataclasses.field(repr=False)
+    outcome: rehearsal.Outcome = dataclasses.field(repr=False)
 
 
 class Applier:
     def __init__(self, client: Client, crd_folder: str | None, record: Callable[[Change], None]) -> None:
-        self._client, self._crd_folder, self._record = client, crd_folder, record
-        self._kinds = dict(_COMMON)
+        self._client, self._record = client, record
+        self._catalog = catalog.Catalog(client, crd_folder)
+        self._rehearsal = rehearsal.Rehearsal(client, self._catalog)
         self._namespaces: set[str] = set()
+        self._seen: dict[tuple[str, ...], Manifest] = {}
+        self._faults: list[tuple[Manifest, Fault]] = []
 
     def apply_all(self, found: Sequence[Manifest], namespace: str | None) -> list[Target]:
         """Our own kinds go last, so that a running operator finds the Secrets that they name."""
-        _check(found, namespace)
-        targets = []
-        for manifest in sorted(found, key=_rank):
-            try:
-                obj = self._apply(manifest.obj, namespace or self._client.transport.connection.namespace)
-            except (errors.Invalid, errors.NotServed) as error:
-                raise errors.BadInput(f"{manifest.place}: {objects.describe(manifest.obj)}: {error}") from error
-            if operator := _registry.for_object(obj):
-                targets.append(Target.of(operator, obj))
-        return targets
+        steps = [step for manifest in sorted(found, key=_rank) if (step := self._rehearse(manifest, namespace))]
+        self._refuse_if_faulty("Nothing was applied.")
+        self._lay_ground(steps)
+        for step in steps:
+            if _rank(step.manifest):
+                self._apply(step)
+        return [Target.of(operator, step.obj) for step in steps if (operator := _registry.for_object(step.obj))]
 
-    def _apply(self, obj: Json, default_namespace: str) -> Json:
-        kind = self._kind_of(obj)
-        namespace = (obj["metadata"].get("namespace") or default_namespace) if kind.namespaced else None
-        obj = {**obj, "metadata": objects.given(**{**obj["metadata"], "namespace": namespace})}
-        for _try in range(_TRIES_ON_CONFLICT - 1):
-            with contextlib.suppress(errors.Conflict):
-                self._write(kind, obj)
-                return obj
-        self._write(kind, obj)
-        return obj
-
-    def _write(self, kind: Kind, obj: Json) -> None:
-        namespace = obj["metadata"].get("namespace")
+    def _rehearse(self, manifest: Manifest, only: str | None) -> _Step | None:
         try:
-            live = self._client.get(kind, namespace, objects.name(obj))
-        except errors.NotServed:
-            if not self._install_crd(kind):
-                raise
-            live = None
-        if live is None and namespace:
-            self._ensure_namespace(namespace)
-        if operator := _registry.for_object(obj):
-            obj = operator.as_stored(obj, live)
-        written = apply.apply_unmarked(self._client, kind, obj, live, _MANAGER, _FROM_KUBECTL)
-        if written and (live is None or objects.without_server_fields(written) != objects.without_server_fields(live)):
-            self._record(Change.of(live, written))
-        if written and kind == kinds.CRD:
-            self._await(written)
+            kind = self._catalog.kind_of(manifest.obj)
+            obj = self._placed(manifest, kind, only)
+        except (errors.NotServed, errors.BadInput) as error:
+            path, text = str(error).partition(": ")[::2]
+            self._faults.append((manifest, Fault(path, text) if text and " " not in path else Fault("", str(error))))
+            return None
+        if kind.namespaced and not self._look_for_namespace(manifest, obj["metadata"]["namespace"]):
+            return None
+        outcome = self._rehearsal.of(kind, obj)
+        self._faults += [(manifest, fault) for fault in outcome.faults]
+        if kind == kinds.CRD and outcome.result:
+            self._catalog.expect(outcome.result)
+        if kind == kinds.NAMESPACE and outcome.result and not outcome.live:
+            self._namespaces.add(objects.name(obj))
+            self._rehearsal.new_namespaces.add(objects.name(obj))
+        if outcome.lacks_crd and (crd := self._catalog.our_crd(kind)):
+            self._look_for_crd(manifest, kind, crd)
+        return _Step(manifest, kind, obj, outcome)
 
-    def _kind_of(self, obj: Json) -> Kind:
-        key = (obj["apiVersion"], obj["kind"])
-        if operator := _registry.for_object(obj):
-            return operator.kind
-        if key not in self._kinds:
-            self._kinds[key] = self._client.discover(*key)
-        return self._kinds[key]
+    def _placed(self, manifest: Manifest, kind: Kind, only: str | None) -> Json:
+        metadata = manifest.obj["metadata"]
+        namespace = metadata.get("namespace") or only or self._client.transport.connection.namespace
+        if kind.namespaced and only and namespace != only:
+            raise errors.BadInput(
+                f"metadata.namespace: it is in namespace {namespace}, and the run is for {only}. Leave out one of them"
+            )
+        key = (kind.qualified, namespace if kind.namespaced else "", metadata["name"])
+        if (first := self._seen.setdefault(key, manifest)) is not manifest:
+            raise errors.BadInput(f"it is also at {first.place}. Keep one")
+        return {**manifest.obj, "metadata": objects.given(**{**metadata, "namespace": key[1]})}
 
-    def _ensure_namespace(self, name: str) -> None:
+    def _look_for_namespace(self, manifest: Manifest, name: str) -> bool:
+        """Returns False if it is missing and cannot be made."""
         if name in self._namespaces:
-            return
-        self._namespaces.add(name)
+            return True
         try:
-            if self._client.get(kinds.NAMESPACE, None, name):
-                return
-        except errors.Forbidden:
-            return  # Those who work in one namespace often may not read it.
-        self._record(Change.of(None, self._client.create(kinds.NAMESPACE, kinds.NAMESPACE.manifest(None, name))))
-
-    def _install_crd(self, kind: Kind) -> bool:
-        """Never replaces one that exists, whatever versions it serves."""
-        ours = manifests.load(self._crd_folder) if self._crd_folder else []
-        crd = next((item.obj for item in ours if objects.name(item.obj) == kind.qualified), None)
-        if crd is None:
-            return False
-        live = self._client.get(kinds.CRD, None, kind.qualified)
-        if live is None:
-            live = self._client.apply(kinds.CRD, crd)
-            self._record(Change.of(None, live))
-        self._await(live)
+            exists = bool(self._client.get(kinds.NAMESPACE, None, name))
+        except (errors.Forbidden, errors.Invalid):
+            exists = True  # Those who work in one namespace often may not read it.
+        if not exists:
+            if faults := self._rehearsal.of(kinds.NAMESPACE, kinds.NAMESPACE.manifest(None, name)).faults:
+                text = f"namespace {name} does not exist and cannot be created. {faults[0].text}"
+                self._faults.append((manifest, Fault("metadata.namespace", text)))
+                return False
+            self._rehearsal.new_namespaces.add(name)
+        self._namespaces.add(name)
         return True
 
+    def _look_for_crd(self, manifest: Manifest, kind: Kind, crd: Json) -> None:
+        """Never replaces one that exists, whatever versions it serves."""
+        outcome = self._rehearsal.of(kinds.CRD, crd)
+        lack = f"the cluster does not serve {kind.name} in {kind.api_version}"
+        if outcome.live and kind.api_version not in [each.api_version for each in catalog.served_by(outcome.live)]:
+            self._faults.append((manifest, Fault("", f"{lack}. Replace its CRD {kind.qualified} with one that does")))
+        elif not outcome.live and outcome.faults:
+            self._faults.append((manifest, Fault("", f"{lack}, and its CRD cannot be made. {outcome.faults[0].text}")))
+        else:
+            self._catalog.expect(outcome.live or crd)
+
+    def _refuse_if_faulty(self, extent: str) -> None:
+        if not self._faults:
+            return
+        ordered = sorted(self._faults, key=lambda pair: (pair[0].file, pair[0].lines.of(pair[1].path)))
+        lines = [manifest.say(fault.path, fault.text) for manifest, fault in ordered[:_MOST_FAULTS]]
+        rest = [f"There are {len(ordered) - len(lines)} more faults."] if len(ordered) > len(lines) else []
+        raise errors.BadInput((" " if len(lines) == 1 else "\n").join([*lines, *rest, extent]))
+
+    def _lay_ground(self, steps: Sequence[_Step]) -> None:
+        """The server can fully judge an object only once its namespace and its CRD exist."""
+        namespaces, crds = set(self._rehearsal.new_namespaces), dict(self._catalog.coming)
+        given = [step for step in steps if not _rank(step.manifest)]
+        for step in given:
+            self._apply(step)
+        listed = {(step.kind, objects.name(step.obj)) for step in given}
+        needed = [(kinds.CRD, crd) for crd in crds.values()]
+        needed += [(kinds.NAMESPACE, kinds.NAMESPACE.manifest(None, name)) for name in sorted(namespaces)]
+        for kind, obj in needed:
+            if (kind, objects.name(obj)) not in listed and not self._client.get(kind, None, objects.name(obj)):
+                self._record(Change.of(None, self._client.apply(kind, obj)))
+        if self._client.planning:
+            return
+        for crd in crds.values():
+            self._await(crd)
+        self._rehearsal.new_namespaces.clear()
+        self._catalog.coming.clear()
+        for step in steps:
+            if step.kind.qualified in crds or step.obj["metadata"].get("namespace") in namespaces:
+                self._faults += [(step.manifest, fault) for fault in self._rehearsal.of(step.kind, step.obj).faults]
+        self._refuse_if_faulty("Nothing was applied but namespaces and CRDs, without which the server could not tell.")
+
+    def _apply(self, step: _Step) -> None:
+        if step.outcome.is_unchanged:
+            return
+        try:
+            for _try in range(_TRIES_ON_CONFLICT - 1):
+                with contextlib.suppress(errors.Conflict):
+                    self._write(step.kind, step.obj)
+                    return
+            self._write(step.kind, step.obj)
+        except (errors.ApiError, errors.Unreachable) as error:
+            remedy = "What came before it stays applied, and another run goes on from here."
+            raise errors.BadInput(f"{step.manifest.say('', str(error))} {remedy}") from error
+
+    def _write(self, kind: Kind, obj: Json) -> None:
+        try:
+            live = self._client.get(kind, obj["metadata"].get("namespace"), objects.name(obj))
+        except errors.NotServed:
+            if not self._client.planning:
+                raise
+            live = None
+        written = rehearsal.write(self._client, kind, obj, live)
+        if written and (live is None or objects.without_server_fields(written) != objects.without_server_fields(live)):
+            self._record(Change.of(live, written))
+
     def _await(self, crd: Json) -> None:
-        spec = crd["spec"]
-        name, plural, namespaced = spec["names"]["kind"], spec["names"]["plural"], spec["scope"] == "Namespaced"
-        versions = [f"{spec['group']}/{version['name']}" for version in spec["versions"] if version["served"]]
-        served = [Kind(version, name, namespaced, plural) for version in versions]
-        self._kinds.update({(kind.api_version, kind.name): kind for kind in served})
         end = time.monotonic() + _CRD_SECONDS
-        while served and not self._client.planning and time.monotonic() < end:
-            try:
-                self._client.get(served[0], "default", "is-it-served")
-            except errors.NotServed:
+        for kind in catalog.served_by(crd):
+            while time.monotonic() < end and not self._is_served(kind):
                 time.sleep(0.1)
-            except errors.Forbidden:
-                return
-            else:
-                return
+
+    def _is_served(self, kind: Kind) -> bool:
+        try:
+            with contextlib.suppress(errors.Forbidden):
+                self._client.get(kind, "default", "is-it-served")
+        except errors.NotServed:
+            return False
+        return True
 
 
 def _rank(manifest: Manifest) -> int:
     if manifest.obj["kind"] in (kinds.NAMESPACE.name, kinds.CRD.name):
         return 0
     return 2 if _registry.for_object(manifest.obj) else 1
-
-
-def _check(found: Sequence[Manifest], namespace: str | None) -> None:
-    places: dict[tuple[str, ...], str] = {}
-    for manifest in found:
-        obj = manifest.obj
-        own = obj["metadata"].get("namespace")
-        if namespace and own and own != namespace:
-            raise errors.BadInput(
-                f"{manifest.place}: {objects.describe(obj)} is in namespace {own}, and the run is for {namespace}. "
-                "Nothing was applied. Leave out one of the two."
-            )
-        key = (obj["apiVersion"], obj["kind"], own or namespace or "", objects.name(obj))
-        if key in places:
-            raise errors.BadInput(f"{manifest.place}: {objects.describe(obj)} is also at {places[key]}. Keep one.")
-        places[key] = manifest.place

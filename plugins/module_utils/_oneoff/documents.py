@@ -1,20 +1,20 @@
-"""Parses YAML and JSON as kubectl does, which is not quite as PyYAML does."""
+"""Reads YAML and JSON as kubectl does, within limits, and remembers the line of every field."""
 
 from __future__ import annotations
 
 import codecs
 import json
-import re
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from .._kube import libraries
 from .._kube.errors import BadInput
+from . import tokens
+from .tokens import MAX_DEPTH, Token
 
-MAX_DEPTH = 100
 MAX_VALUES = 1_000_000
+MAX_BYTES = 16 * 2**20
 
-_TAG = "tag:yaml.org,2002:"
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -23,102 +23,141 @@ _MARKS = (
 )
 
 
+class Lines(NamedTuple):
+    """Where a value is written, and by key or index what it holds."""
+
+    line: int
+    inner: dict[Any, Lines]
+
+    def at(self, key: str | int) -> Lines:
+        return self.inner.get(key) or Lines(self.line, {})
+
+    def of(self, path: str) -> int:
+        """The line of a field such as `spec.env[0].name`, or else of the nearest that would hold it."""
+        steps = {f"[{key}]" if isinstance(key, int) else key: inner for key, inner in self.inner.items()}
+        # A key may have dots in it.
+        fitting = [step for step in steps if path.startswith(step) and path[len(step) :][:1] in ("", ".", "[")]
+        if not fitting:
+            return self.line
+        step = max(fitting, key=len)
+        return steps[step].of(path[len(step) :].removeprefix("."))
+
+
+@dataclass(frozen=True)
+class Document:
+    value: Any = field(repr=False)
+    lines: Lines
+
+
 def parse(data: bytes, source: str) -> list[tuple[int, Any]]:
     """Each document that is not empty, with the line on which it starts."""
-    text = _decoded(data, source)
-    if text.lstrip().startswith(("{", "[")):
-        # YAML takes neither tabs nor surrogate escapes, and JSON has both.
-        try:
-            return [(1, json.loads(text, object_pairs_hook=lambda pairs: _unique(pairs, source)))]
-        except (ValueError, RecursionError):
-            pass  # It may be YAML in flow style.
-    yaml = libraries.require("yaml", "PyYAML")
+    return [(document.lines.line, document.value) for document in read(data, source)]
+
+
+def read(data: bytes, source: str) -> list[Document]:
+    found = _Builder(tokens.of(_decoded(data, source), source), source).documents()
     try:
-        return [(line, value) for line, value in _yaml_documents(yaml, text, source) if value is not None]
-    except yaml.YAMLError as error:
-        # The error's own text quotes the line, which may be a Secret's.
-        mark = getattr(error, "problem_mark", None)
-        place = f"{source}:{mark.line + 1}" if mark else source
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "it is malformed")
-        problem = "it has a tab where YAML needs spaces" if "'\\t'" in problem else re.sub(r" '[^']{3,}'", "", problem)
-        raise BadInput(f"{place}: not valid YAML: {problem}.") from None
-    except RecursionError:
-        raise BadInput(f"{source}: nested more than {MAX_DEPTH} levels deep.") from None
+        # Only now that they are known to be within the limits do aliases become copies.
+        return [Document(json.loads(json.dumps(value, ensure_ascii=False).encode()), lines) for value, lines in found]
+    except UnicodeEncodeError:
+        raise BadInput(f"{source}: a \\u escape gives half of a character. Correct or remove it.") from None
 
 
 def _decoded(data: bytes, source: str) -> str:
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
     try:
-        return data.decode(encoding)
+        # Files that were joined with `cat` each bring their mark.
+        return data.decode(encoding).replace("\n\ufeff", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{source}:{line}: not valid text. Save the file as UTF-8.") from None
 
 
-def _unique(pairs: list[tuple[str, Any]], source: str) -> dict[str, Any]:
-    result: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in result:
-            raise BadInput(f"{source}: the key {key} appears twice. Keep one.")
-        result[key] = value
-    return result
+class _Built(NamedTuple):
+    value: Any
+    lines: Lines
+    height: int = 0
 
 
-def _yaml_documents(yaml: Any, text: str, source: str) -> Iterator[tuple[int, Any]]:
-    loader = yaml.SafeLoader(text)
-    converter = _Converter(loader, source)
-    while loader.check_node():
-        node = loader.get_node()
-        yield node.start_mark.line + 1, converter.value(node, 0)
+class _Builder:
+    """An alias shares its anchor's value and is counted at that one's size, so the cost follows the text's length."""
 
+    def __init__(self, stream: Iterator[Token], source: str) -> None:
+        self._stream, self._source = stream, source
+        self._values = self._characters = 0
+        self._anchors: dict[str | None, tuple[_Built, int, int]] = {}
 
-class _Converter:
-    """From YAML's nodes to JSON's values. It counts as it goes, since aliases can multiply without end."""
+    def documents(self) -> list[tuple[Any, Lines]]:
+        built = [self._build(token, 0) for token in self._stream]
+        return [(item.value, item.lines) for item in built if item.value is not None]
 
-    def __init__(self, loader: Any, source: str) -> None:
-        self._loader, self._source, self._count = loader, source, 0
+    def _build(self, token: Token, depth: int) -> _Built:
+        if token.sort == tokens.ALIAS:
+            if token.anchor not in self._anchors:
+                # Its name stays out: it may be a password that begins with a star.
+                raise self._error(token, "this alias follows no complete anchor; if it is text, put it in quotes")
+            built, values, characters = self._anchors[token.anchor]
+            self._count(token, depth + built.height, values, characters)
+            return built._replace(lines=Lines(token.line, built.lines.inner))
+        before = self._values, self._characters
+        self._count(token, depth, 1, len(token.text))
+        if token.sort == tokens.SCALAR:
+            built = _Built(token.text if token.value is tokens.MERGE else token.value, Lines(token.line, {}))
+        else:
+            is_map = token.sort == tokens.MAP
+            parts = self._entries(depth) if is_map else self._items(depth)
+            value = {key: part.value for key, part in parts.items()}
+            lines = Lines(token.line, {key: part.lines for key, part in parts.items()})
+            height = 1 + max((part.height for part in parts.values()), default=-1)
+            built = _Built(value if is_map else list(value.values()), lines, height)
+        if token.anchor:
+            self._anchors[token.anchor] = built, self._values - before[0], self._characters - before[1]
+        return built
 
-    def value(self, node: Any, depth: int) -> Any:
-        self._count += 1
-        if depth > MAX_DEPTH:
-            raise self._error(node, f"nested more than {MAX_DEPTH} levels deep")
-        if self._count > MAX_VALUES:
-            raise self._error(node, f"more than {MAX_VALUES:,} values, counting what aliases repeat")
-        if not node.tag.startswith(_TAG):
-            raise self._error(node, f"the tag {node.tag} means nothing to Kubernetes; render the file first")
-        if node.id == "sequence":
-            return [self.value(item, depth + 1) for item in node.value]
-        return self._mapping(node, depth) if node.id == "mapping" else self._scalar(node)
+    def _inner(self) -> Iterator[Token]:
+        while (token := next(self._stream)).sort != tokens.END:
+            yield token
 
-    def _scalar(self, node: Any) -> Any:
-        kind = node.tag.removeprefix(_TAG)
-        # Dates stay text, and so does 1:30, which PyYAML would read in base 60.
-        if kind not in ("null", "bool", "int", "float") or ":" in node.value:
-            return node.value
-        try:
-            value = self._loader.construct_object(node)
-            json.dumps(value, allow_nan=False)
-        except (ValueError, KeyError):
-            raise self._error(node, "this value has no form in JSON; put it in quotes") from None
-        return value
+    def _items(self, depth: int) -> dict[Any, _Built]:
+        return {index: self._build(token, depth + 1) for index, token in enumerate(self._inner())}
 
-    def _mapping(self, node: Any, depth: int) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        inherited: dict[str, Any] = {}
-        for key, item in node.value:
-            if key.id != "scalar":
+    def _entries(self, depth: int) -> dict[Any, _Built]:
+        own: dict[str, _Built] = {}
+        inherited: dict[str, _Built] = {}
+        for key in self._inner():
+            written = self._build(key, depth).value if key.sort in (tokens.SCALAR, tokens.ALIAS) else None
+            name = key.text if key.sort == tokens.SCALAR else written
+            if not isinstance(name, str):
                 raise self._error(key, "a key must be plain text; if this is a template, render it first")
-            value = self.value(item, depth + 1)
-            if key.tag == _TAG + "merge":
-                for part in value if isinstance(value, list) else [value]:
-                    if not isinstance(part, dict):
-                        raise self._error(key, "only maps can be merged with <<")
-                    inherited = {**part, **inherited}
-            elif key.value in own:
-                raise self._error(key, f"the key {key.value} appears twice. Keep one")
+            item = self._build(next(self._stream), depth + 1)
+            if key.value is tokens.MERGE:
+                inherited = {**self._merged(key, item), **inherited}
+            elif name in own:
+                raise self._error(key, f"the key {name} appears twice, first on line {own[name].lines.line}. Keep one")
             else:
-                own[key.value] = value
+                own[name] = item._replace(lines=Lines(key.line, item.lines.inner))
         return {**inherited, **own}
 
-    def _error(self, node: Any, text: str) -> BadInput:
-        return BadInput(f"{self._source}:{node.start_mark.line + 1}: {text}.")
+    def _merged(self, key: Token, item: _Built) -> dict[str, _Built]:
+        is_list = isinstance(item.value, list)
+        parts = zip(item.value, item.lines.inner.values(), strict=True) if is_list else [(item.value, item.lines)]
+        result: dict[str, _Built] = {}
+        for part, lines in parts:
+            if not isinstance(part, dict):
+                raise self._error(key, "only maps can be merged with <<")
+            for name, value in part.items():
+                result.setdefault(name, _Built(value, lines.at(name), item.height - 1 - is_list))
+        return result
+
+    def _count(self, token: Token, depth: int, values: int, characters: int) -> None:
+        self._values += values
+        self._characters += characters
+        if depth > MAX_DEPTH:
+            raise self._error(token, f"nested more than {MAX_DEPTH} levels deep")
+        if self._values > MAX_VALUES:
+            raise self._error(token, f"more than {MAX_VALUES:,} keys and values, counting what aliases repeat")
+        if self._characters > MAX_BYTES:
+            raise self._error(token, f"more than {MAX_BYTES // 2**20} MiB of text, counting what aliases repeat")
+
+    def _error(self, token: Token, text: str) -> BadInput:
+        return BadInput(f"{self._source}:{token.line}: {text}.")
