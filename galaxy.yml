@@ -11,7 +11,11 @@ license:
 tags:
   - infrastructure
   - kubernetes
+  - apicast
+  - milvus
   - rabbitmq
+  - siddhi
+  - sonataflow
 dependencies:
   kubernetes.core: ">=5.4.0"
 repository: https://example.com/steward/operators

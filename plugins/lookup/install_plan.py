@@ -38,6 +38,7 @@ _raw:
   elements: dict
 """
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -61,8 +62,12 @@ class LookupModule(LookupBase):  # type: ignore[misc]
 
     def _plan(self, *, check_mode: bool) -> Json:
         shipped = sources.load(_COLLECTION)
-        chosen = settings.parse(self.get_option("settings"), shipped.kinds)
-        found = self.get_option("found")
+        chosen = settings.parse(self._plain("settings"), shipped.kinds)
+        found = self._plain("found")
         if found is None:
             return {"reads": survey.reads(shipped, chosen)}
         return vars(plan.make(shipped, chosen, survey.Survey(found), check_mode=check_mode))
+
+    def _plain(self, option: str) -> Any:
+        """From ansible-core 2.19 on, a map may be a lazy stand-in that is no full dict."""
+        return json.loads(json.dumps(self.get_option(option), default=str))

@@ -118,11 +118,13 @@ def test_what_would_go_wrong_is_refused_before_any_write(cluster, api, ns, dump,
             "apiVersion": "apps.3scale.net/v1alpha1",
             "kind": "APIcast",
             "metadata": {"name": "a", "namespace": ns},
-            "spec": {},
+            "spec": {"adminPortalCredentialsRef": {"name": "portal"}},
         }
     )
     assert "of 2 operators" in refusal(cluster, take)
-    assert "allow_stalled=true" in refusal(cluster, take, kinds=["apicast"])
+    api.patch("Rabbitmq", dump.name, ns, {"spec": {"volume_size": "lots"}})
+    assert "spec.volume_size" in (message := refusal(cluster, take, kinds=["rabbitmq"]))
+    assert "allow_stalled=true" in message
 
     owner = api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "csv", "namespace": ns}})
     reference = {"apiVersion": "v1", "kind": "ConfigMap", "name": "csv", "uid": owner["metadata"]["uid"]}

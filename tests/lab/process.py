@@ -100,9 +100,18 @@ class Process:
             os.killpg(self.pid, number)
 
 
-def run(command: Command, *, stdin: str = "", env: Mapping[str, str] | None = None, timeout: float = 120) -> str:
+def run(
+    command: Command,
+    *,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    timeout: float = 120,
+    cwd: Path | None = None,
+) -> str:
     """Run a command to its end and return its standard output; a failure shows all that it printed."""
-    result = subprocess.run(command, input=stdin, env=env, timeout=timeout, capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        command, input=stdin, env=env, cwd=cwd, timeout=timeout, capture_output=True, text=True, check=False
+    )
     if result.returncode:
         shown = " ".join(map(str, command))
         raise LabError(f"{shown} exited with {result.returncode}:\n{result.stdout}{result.stderr}")

@@ -34,7 +34,7 @@ CONDA = {
     "rabbitmq-3.13": {"rabbitmq-server": "3.13.7", "erlang": "26.2.5"},
     "image-base": {"python": "3.12.15", "tini": "0.19.0"},
     "rabbitmq-3.8": {"rabbitmq-server": "3.8.19", "erlang": "24.3.4"},
-    "newest-python": {"python": "3.15.1"},
+    "newest-python": {"python": "3.13.16"},
     "kustomize": {"kustomize": "5.8.1"},
     "actionlint": {"actionlint": "1.7.12"},
     "buildah": {"buildah": "1.43.0", "netavark": "1.17.2"},
