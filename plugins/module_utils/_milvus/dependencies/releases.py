@@ -22,6 +22,8 @@ CONDITION = "ReleasesReady"
 KIND = "Release"
 # Longer than our own Helm may run, and than a person's does by default.
 _STALE_SECONDS = 360
+# Each takes its share of the operator's memory.
+_HELMS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def _work(run: Pass, due: list[tuple[Release, Revision | None]]) -> set[str]:
         run.confirm_resource()
         done = _deploy(run, failures, tasks)
     for task in done:
-        before = task.installed and values.without_initialize(task.release.chart, task.installed.values)
+        before = values.without_initialize(task.release.chart, task.installed.values) if task.installed else None
         run.changes.add(change(run, task.release.name, before, task.release.values))
     failures.save({release.name for release, installed in due} - {task.release.name for task in done})
     return {task.release.key for task in done if not task.installed}
@@ -125,7 +127,7 @@ def _deploy(run: Pass, failures: Failures, tasks: list[_Task]) -> list[_Task]:
         helm.deploy(release.name, charts.locate(charts.PINNED[release.chart], run.settings), release.values | flag)
 
     done = []
-    with ThreadPoolExecutor(len(tasks)) as pool:
+    with ThreadPoolExecutor(_HELMS_AT_ONCE) as pool:
         for task, outcome in [(task, pool.submit(deploy, task)) for task in tasks]:
             try:
                 outcome.result()

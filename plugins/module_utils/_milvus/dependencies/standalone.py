@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._core import modules
 from ..._core.context import Log, Pass
 from ..._core.operators import Operator, Settings
-from ..._kube import client, errors
+from ..._kube import client, errors, objects
 from ..._kube.objects import Json
 from .. import names
 from . import legacy, masking
@@ -30,7 +30,7 @@ def _work(call: modules.Call) -> Json:
                     raise
     # The diff shows the whole spec, and `config` holds passwords too.
     for side in (resource, run.resource):
-        masking.hide(log.redactor, side.get("spec"))
+        masking.hide(log.redactor, objects.dig(side, "spec"))
     return {"releases": copied, **log.changes.result(log.redactor, diff=call.diff)}
 
 
