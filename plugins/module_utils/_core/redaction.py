@@ -18,6 +18,7 @@ class Redactor:
     def __init__(self) -> None:
         self._values: set[str] = set()
         self._keys: set[str] = set()
+        self._variables: set[str] = set()
         self._patterns: set[re.Pattern[str]] = set()
 
     def hide(self, *values: str) -> None:
@@ -27,6 +28,11 @@ class Redactor:
     def hide_key(self, key: str) -> None:
         """The value of every field of this name."""
         self._keys.add(key)
+
+    def hide_variable(self, name: str, value: str) -> None:
+        """An entry of a container's `env`, however plain its value."""
+        self._variables.add(name)
+        self.hide(value)
 
     def hide_after(self, pattern: str) -> None:
         """The rest of each line that starts with this."""
@@ -39,6 +45,7 @@ class Redactor:
     def learn(self, other: Redactor) -> None:
         self._values |= other._values
         self._keys |= other._keys
+        self._variables |= other._variables
         self._patterns |= other._patterns
 
     def text(self, text: str) -> str:
@@ -55,6 +62,8 @@ class Redactor:
 
     def tree(self, value: Any) -> Any:
         if isinstance(value, dict):
+            if "value" in value and isinstance(value.get("name"), str) and value["name"] in self._variables:
+                value = {**value, "value": MASK}
             return {key: MASK if key in self._keys else self.tree(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.tree(item) for item in value]
