@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from .._core import pods
+from .._core import deployments, pods
 from .._kube import objects
 from .._kube.objects import Json
 from . import roles, versions
@@ -46,9 +46,17 @@ def awaited(spec: Spec, status: Json, fleet: Fleet, component: Component) -> Com
         for other in spec.of_role(role):
             # A 2.6 streamingnode may not get ready until mixcoord has followed it.
             is_under_way = is_to_2_6 and role == roles.STREAMING_NODE and _has_started(fleet, other)
-            if not (fleet.is_updated(other) or is_under_way):
+            if not (fleet.is_updated(other) or _was_updated(fleet, other) or is_under_way):
                 return other
     return None
+
+
+def _was_updated(fleet: Fleet, component: Component) -> bool:
+    """Its pods may be failing for want of the very role that waits."""
+    unit = fleet.current(component)
+    has_pods = deployments.count(unit.live, "updatedReplicas") == unit.asked >= abs(component.replicas)
+    is_at_rest = not (fleet.is_updating(component) or component.is_paused)
+    return has_pods and is_at_rest and unit.image(component.role) == component.image
 
 
 def _is_going_to_2_6(spec: Spec, status: Json, fleet: Fleet) -> bool:

@@ -13,6 +13,8 @@ PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
 #: The name of a mount that takes away the one at its path.
 REMOVE = "_remove"
 
+# As upstream has it, a role's empty map takes the place of the shared one.
+_CLEARED_WHEN_EMPTY = ("resources", "affinity", "probes", "securityContext")
 _HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc")
 _PROBE_NUMBERS = (
     "initialDelaySeconds",
@@ -26,9 +28,10 @@ _PROBE_NUMBERS = (
 
 def read(section: Reader) -> Json:
     """Holds only what is set."""
+    cleared: Json = {key: {} for key in _CLEARED_WHEN_EMPTY if section.raw.get(key) == {}}
     pull_secrets = [item.text("name") for item in section.sections("imagePullSecrets")]
     has_subprocess = section.value("runWithSubProcess") is not None
-    return objects.given(
+    return cleared | objects.given(
         paused=section.flag("paused") or None,
         hostNetwork=section.flag("hostNetwork") or None,
         podLabels=section.text_map("podLabels", LABEL_KEY, LABEL_VALUE),
@@ -48,7 +51,7 @@ def read(section: Reader) -> Json:
         priorityClassName=section.text("priorityClassName", form=OBJECT_NAME),
         dnsPolicy=section.choice("dnsPolicy", ("ClusterFirst", "ClusterFirstWithHostNet", "Default")),
         probes=_probes(section.section("probes")),
-        securityContext=objects.without_nulls(section.section("securityContext").whole()),
+        securityContext=_security_context(section.section("securityContext")),
         **placement(section),
     )
 
@@ -106,6 +109,18 @@ def _resources(section: Reader) -> Json:
     if section.value("claims"):
         section.problem("claims", "cannot be used, since the pods declare no resource claims")
     return objects.given(requests=requests, limits=limits)
+
+
+def _security_context(section: Reader) -> Json:
+    """A container's. A field of a pod's, such as `fsGroup`, is reported as unknown."""
+    for key in ("allowPrivilegeEscalation", "privileged", "readOnlyRootFilesystem", "runAsNonRoot"):
+        section.flag(key)
+    for key in ("runAsUser", "runAsGroup"):
+        section.integer(key)
+    for key in ("appArmorProfile", "capabilities", "seLinuxOptions", "seccompProfile", "windowsOptions"):
+        section.section(key).whole()
+    section.text("procMount")
+    return objects.given(**section.known())
 
 
 def _mount(item: Reader) -> Json:

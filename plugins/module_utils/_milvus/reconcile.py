@@ -8,7 +8,19 @@ from .._core.context import Pass
 from .._core.operators import Operator, Triggers
 from .._core.stops import Skipped
 from .._kube import kinds, objects
-from . import children, configuration, defaults, deletion, gauges, names, progress, retirement, status, workloads
+from . import (
+    children,
+    configuration,
+    defaults,
+    deletion,
+    gauges,
+    names,
+    progress,
+    retirement,
+    secrecy,
+    status,
+    workloads,
+)
 from . import spec as specs
 from .dependencies import spec as dependency_specs
 from .dependencies import steps as dependencies
@@ -19,10 +31,10 @@ from .spec import Spec
 def reconcile(run: Pass) -> None:
     if names.is_set(run.resource, names.PAUSE):
         raise Skipped("Paused", f"The annotation {names.PAUSE} is true. Remove it to go on.")
-    dependencies.hide_secrets(run)
-    configuration.hide_secrets(run)
+    secrecy.hide(run)
     spec = _store_defaults(run)
     fleet = Fleet(run, spec)
+    secrecy.hide_variables(run, [found["spec"] for found in fleet.deployments])
     workloads.finish_conversions(run, spec, fleet)
     with run.step():
         workloads.stop(run, spec, fleet)

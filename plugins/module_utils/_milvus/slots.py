@@ -121,7 +121,7 @@ def _limits(unit: Unit) -> Json:
 
 def _is_unfinished(wanted: Wanted, fleet: Fleet) -> bool:
     component = wanted.component
-    if not fleet.is_rolling(component):
+    if not (component.replicas and fleet.is_rolling(component)):
         return False
     current, other = fleet.current(component), fleet.previous(component)
     return not (

@@ -90,3 +90,12 @@ def test_four_coordinators_give_way_to_mixcoord_once_it_runs(site):
     site.settle()
     assert [name for name in site.counts() if "coord" in name] == ["mixcoord"]
     assert [key for key in site.resource()["spec"]["components"] if "Coord" in key] == ["mixCoord"]
+
+
+def test_a_role_that_has_rolled_out_holds_nothing_when_its_pods_fail_later(site):
+    site.start(imageUpdateMode="rollingDowngrade")
+    kubelet.mark_unready(site.api, site.pods("proxy")[0]["metadata"]["name"], site.ns)
+    site.until(lambda result: result["status"]["status"] == "Unhealthy")
+    site.edit(mixCoord={"image": image("v2.6.10")})
+    site.once()
+    assert on_image(site, image("v2.6.10")) == {"mixcoord"}

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import collections
 
+import pytest
 import yaml
 
 from tests.lab import kubelet
 from tests.lab.waiting import wait_for
 from tests.support.milvus import image, main_container, restarts, told, warnings
-from tests.support.steward import conditions
+from tests.support.steward import Steward, conditions
 
 CLUSTER = {
     "mixcoord": 1,
@@ -166,13 +167,14 @@ def test_a_file_does_not_fight_the_forced_defaults(site, tmp_path):
     config = {"rootCoord": {"enableActiveStandby": False}, "minio": {"port": 1}}
     path = tmp_path / "milvus.yaml"
     path.write_text(yaml.safe_dump(site.manifest(mode="cluster", components=components, config=config)))
-    with kubelet.running(site.api, site.ns):
-        site.steward.call("reconcile", file=str(path), wait=0)
-        site.settle()
+    steward = Steward(site.cluster.kubeconfig, endpoints=site.lab.options["endpoints"])
+    steward.call("reconcile", file=str(path), wait=0)
+    site.settle()
     assert site.counts() == CLUSTER
-    site.steward.call("reconcile", file=str(path), wait=0)
+    steward.call("reconcile", file=str(path), wait=0)
+    assert not {"rootCoord", "indexNode"} & site.resource()["spec"]["components"].keys()
     mark = site.cluster.audit.mark()
-    assert not site.steward.call("reconcile", file=str(path), wait=0)["changed"]
+    assert not steward.call("reconcile", file=str(path), wait=0)["changed"]
     assert site.cluster.audit.writes_since(mark) == []
 
 
@@ -198,3 +200,26 @@ def test_an_orphaning_delete_leaves_the_pods_to_a_successor_and_a_plain_one_ends
     site.end_pod(name)
     site.until(lambda result: result["state"] == "absent")
     assert (site.resource(), site.counts()) == (None, {})
+
+
+@pytest.mark.parametrize(("sample", "expected"), [("hpa", 14), ("milvus_volume_mount_removal", 1)])
+def test_the_samples_that_hold_two_resources_settle(site, shared, monkeypatch, sample, expected):
+    """The contract suite takes only the first of a file."""
+    for name, value in site.lab.environment.items():
+        monkeypatch.setenv(name, value)
+    steward = Steward(site.cluster.kubeconfig)
+    arguments = {"file": str(shared / f"samples/milvus/{sample}.yaml"), "namespace": site.ns, "wait": 180}
+    with kubelet.running(site.api, site.ns, interval=0.5):
+        result = steward.call("reconcile", **arguments)
+    assert not result.get("failed"), result["msg"]
+    assert len(site.api.list("Deployment", site.ns)) == expected
+    assert not steward.call("reconcile", **{**arguments, "wait": 0})["changed"]
+
+
+def test_a_key_that_is_given_as_a_variable_is_in_no_diff(site):
+    env = [{"name": "MINIO_SECRETACCESSKEY", "value": "plainword"}, {"name": "GOGC", "value": "visible"}]
+    site.create(components={"env": env})
+    shown = str(site.once(diff=True))
+    site.edit(env=None)
+    shown += str(site.once(diff=True))
+    assert ("plainword" in shown, "visible" in shown) == (False, True)

@@ -209,3 +209,11 @@ def test_any_spec_is_refused_or_rendered_and_its_defaults_are_final():
             template = podtemplate.build(spec, component, component.image, 0)
             assert podtemplate.mismatches(template, template, spec, component) == []
     assert outcomes == {True, False}
+
+
+def test_what_upstream_reads_leniently_gives_the_same_pods():
+    spec, component = proxy(
+        resources=EDITS["resources"], securityContext={"fsGroup": 1, "runAsUser": 1}, proxy={"resources": {}}
+    )[:2]
+    assert (component.pod.get("resources"), component.pod["securityContext"]) == (None, {"runAsUser": 1})
+    assert spec.findings.unknown_fields()[0].startswith("spec.components.securityContext.fsGroup")
