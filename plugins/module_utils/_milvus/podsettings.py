@@ -101,7 +101,7 @@ def merged(shared: Json, own: Json) -> Json:
 
 def overlaid(key: str, under: list[Json], over: list[Json]) -> list[Json]:
     """An entry that is replaced keeps its place, since a variable can refer only to those before it."""
-    return list({item[key]: item for item in (*under, *over)}.values())
+    return list({item.get(key): item for item in (*under, *over)}.values())
 
 
 def _resources(section: Reader) -> Json:

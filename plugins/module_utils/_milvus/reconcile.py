@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from .._core import ownership, wording
 from .._core.conditions import Verdict
 from .._core.context import Pass
 from .._core.operators import Operator, Triggers
 from .._core.stops import Skipped
-from .._kube import kinds, objects
+from .._kube import errors, kinds, libraries, objects
 from . import (
     children,
     configuration,
@@ -31,10 +33,10 @@ from .spec import Spec
 def reconcile(run: Pass) -> None:
     if names.is_set(run.resource, names.PAUSE):
         raise Skipped("Paused", f"The annotation {names.PAUSE} is true. Remove it to go on.")
-    secrecy.hide(run)
+    configuration.hide_secrets(run)
     spec = _store_defaults(run)
     fleet = Fleet(run, spec)
-    secrecy.hide_variables(run, [found["spec"] for found in fleet.deployments])
+    secrecy.hide_variables(run.redactor, [found["spec"] for found in fleet.deployments])
     workloads.finish_conversions(run, spec, fleet)
     with run.step():
         workloads.stop(run, spec, fleet)
@@ -94,6 +96,12 @@ def _conclude(run: Pass, verdict: Verdict) -> None:
     run.status.setdefault("status", status.DELETING if objects.is_deleting(run.resource) else "")
 
 
+def _preload() -> None:
+    """Every pass probes the storage. If the library is missing, that pass says so."""
+    with contextlib.suppress(errors.MissingLibrary):
+        libraries.require("minio")
+
+
 OPERATOR = Operator(
     kind=names.KIND,
     module="milvus",
@@ -103,6 +111,8 @@ OPERATOR = Operator(
     finalizers=(names.FINALIZER,),
     finalize=deletion.finalize,
     conclude=_conclude,
+    preload=_preload,
+    mask=secrecy.mask,
     as_stored=defaults.as_stored,
     settings=dependencies.SETTINGS,
     triggers=Triggers(workloads=(kinds.DEPLOYMENT,), references=dependency_specs.references),

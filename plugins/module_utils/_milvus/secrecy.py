@@ -5,27 +5,29 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .._core.context import Pass
+from .._core.redaction import Redactor
 from .._kube import objects
-from . import configuration
-from .dependencies import steps as dependencies
+from .._kube.objects import Json
+from .config import passwords
+from .dependencies import masking
 
 _TELLING = re.compile(
     r".*(?:(?:ACCESS|SECRET|API|PRIVATE)_?KEY(?:_?ID)?|PASSWORD|SECRET|TOKEN|CONNECTION_STRING)", re.I
 )
 
 
-def hide(run: Pass) -> None:
-    dependencies.hide_secrets(run)
-    configuration.hide_secrets(run)
-    hide_variables(run, objects.dig(run.resource, "spec", "components"))
+def mask(redactor: Redactor, resource: Json) -> None:
+    masking.hide_in_resource(redactor, resource)
+    for key in ("config", "hookConfig"):
+        passwords.hide(redactor, objects.dig(resource, "spec", key))
+    hide_variables(redactor, objects.dig(resource, "spec", "components"))
 
 
-def hide_variables(run: Pass, holder: object) -> None:
+def hide_variables(redactor: Redactor, holder: object) -> None:
     """Those of live templates need it too: the diff that removes a variable still shows it."""
     for name, value in _variables(holder):
         if _TELLING.fullmatch(name):
-            run.redactor.hide_variable(name, value)
+            redactor.hide_variable(name, value)
 
 
 def _variables(holder: object) -> Iterator[tuple[str, str]]:

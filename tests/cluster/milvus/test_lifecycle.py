@@ -168,13 +168,13 @@ def test_a_file_does_not_fight_the_forced_defaults(site, tmp_path):
     path = tmp_path / "milvus.yaml"
     path.write_text(yaml.safe_dump(site.manifest(mode="cluster", components=components, config=config)))
     steward = Steward(site.cluster.kubeconfig, endpoints=site.lab.options["endpoints"])
-    steward.call("reconcile", file=str(path), wait=0)
+    steward.call("reconcile", src=str(path), wait=0)
     site.settle()
     assert site.counts() == CLUSTER
-    steward.call("reconcile", file=str(path), wait=0)
+    steward.call("reconcile", src=str(path), wait=0)
     assert not {"rootCoord", "indexNode"} & site.resource()["spec"]["components"].keys()
     mark = site.cluster.audit.mark()
-    assert not steward.call("reconcile", file=str(path), wait=0)["changed"]
+    assert not steward.call("reconcile", src=str(path), wait=0)["changed"]
     assert site.cluster.audit.writes_since(mark) == []
 
 
@@ -208,7 +208,7 @@ def test_the_samples_that_hold_two_resources_settle(site, shared, monkeypatch, s
     for name, value in site.lab.environment.items():
         monkeypatch.setenv(name, value)
     steward = Steward(site.cluster.kubeconfig)
-    arguments = {"file": str(shared / f"samples/milvus/{sample}.yaml"), "namespace": site.ns, "wait": 180}
+    arguments = {"src": str(shared / f"samples/milvus/{sample}.yaml"), "namespace": site.ns, "wait": 180}
     with kubelet.running(site.api, site.ns, interval=0.5):
         result = steward.call("reconcile", **arguments)
     assert not result.get("failed"), result["msg"]
@@ -219,7 +219,10 @@ def test_the_samples_that_hold_two_resources_settle(site, shared, monkeypatch, s
 def test_a_key_that_is_given_as_a_variable_is_in_no_diff(site):
     env = [{"name": "MINIO_SECRETACCESSKEY", "value": "plainword"}, {"name": "GOGC", "value": "visible"}]
     site.create(components={"env": env})
+    site.annotate("milvus.io/pause-reconcile", "true")
     shown = str(site.once(diff=True))
+    site.annotate("milvus.io/pause-reconcile", None)
+    shown += str(site.once(diff=True))
     site.edit(env=None)
     shown += str(site.once(diff=True))
     assert ("plainword" in shown, "visible" in shown) == (False, True)
