@@ -13,7 +13,7 @@ export STEWARD_TOOLS := $(TOOLS)
 export PATH := $(VENV)/bin:$(TOOLS)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(TOOLS)/collections
 
-.PHONY: help demo setup test test-full lint sanity molecule bench run docker-build install uninstall deploy undeploy linked
+.PHONY: help demo setup test test-full lint sanity molecule bench manifests run docker-build install uninstall deploy undeploy linked
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
@@ -35,12 +35,13 @@ test: lint sanity ## Lint, types and every tier of tests that this machine allow
 test-full: lint sanity ## The same with the long sweeps
 	"$(VENV)/bin/python" -m pytest --full $(ARGS)
 
-lint: setup ## ruff, mypy, import-linter, ansible-lint and actionlint
+lint: setup ## ruff, mypy, import-linter, ansible-lint, actionlint, and whether deploy/ is stale
 	"$(VENV)/bin/ruff" check
 	"$(VENV)/bin/ruff" format --check
 	"$(VENV)/bin/mypy"
 	"$(VENV)/bin/lint-imports"
 	"$(VENV)/bin/ansible-lint"
+	"$(VENV)/bin/python" -m deploy.generator --check
 	"$(TOOLS)/conda/actionlint/bin/actionlint" .github/workflows/*.yml
 
 sanity: setup ## ansible-test sanity
@@ -57,6 +58,9 @@ run: $(INSTALLED) ## The operator, in the foreground, against $KUBECONFIG; ARGS 
 	@"$(VENV)/bin/python" -m tests.lab.tools ansible-operator
 	VIRTUAL_ENV="$(VENV)" exec "$(VENV)/bin/steward-operator" --health-probe-bind-address=127.0.0.1:6789 \
 		--metrics-bind-address=127.0.0.1:8443 --gauges-bind-address=127.0.0.1:8080 $(ARGS)
+
+manifests: $(INSTALLED) ## Generate the Helm chart, the OLM bundle and Argo CD's health checks from config/
+	"$(VENV)/bin/python" -m deploy.generator
 
 docker-build: ## Build the image IMG; BASE_IMAGE replaces its base, and CONTAINER_TOOL docker
 	$(CONTAINER_TOOL) build -t $(IMG) $(if $(BASE_IMAGE),--build-arg BASE_IMAGE=$(BASE_IMAGE)) .

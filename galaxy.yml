@@ -27,6 +27,7 @@ build_ignore:
   - Makefile
   - PROJECT
   - constraints.txt
+  - deploy
   - image
   - molecule
   - pyproject.toml

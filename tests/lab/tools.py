@@ -35,6 +35,7 @@ CONDA = {
     "image-base": {"python": "3.12.15", "tini": "0.19.0"},
     "rabbitmq-3.8": {"rabbitmq-server": "3.8.19", "erlang": "24.3.4"},
     "newest-python": {"python": "3.13.16"},
+    "lua": {"lua": "5.1.5"},
     "kustomize": {"kustomize": "5.8.1"},
     "actionlint": {"actionlint": "1.7.12"},
     "buildah": {"buildah": "1.43.0", "netavark": "1.17.2"},

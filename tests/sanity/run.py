@@ -11,8 +11,8 @@ from pathlib import Path
 
 from tests.lab import tools
 
-# In a copy, with no git to say what is ignored, these would be checked too.
-_UNWANTED = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "output", "*.tar.gz")
+# None of these is part of the collection, and in a copy no git says so.
+_UNWANTED = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "output", "deploy", "*.tar.gz")
 
 
 # ansible-test downloads a script that installs pip, unless its cache has one. With this one, a package index is all
