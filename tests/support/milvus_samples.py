@@ -27,7 +27,8 @@ _GROUPS = {
 }
 _ON_PULSAR = {
     **dict.fromkeys(("milvus_cluster_default", "milvus_cluster_minimum", "milvus_cluster_mixcoord"), _CLUSTER),
-    **dict.fromkeys(("hpa", "milvus_deletion", "milvus_external_minio_ssl"), _CLUSTER),
+    **dict.fromkeys(("milvus_deletion", "milvus_external_minio_ssl"), _CLUSTER),
+    "hpa": {**_CLUSTER, "proxy": 2},
     "hpa-2": {name.replace("datanode", "datanode-zone-a"): count for name, count in _CLUSTER.items()},
     "milvus_deployment_groups": _GROUPS,
 }

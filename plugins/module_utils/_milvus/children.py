@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._core import wording
 from .._core.context import Pass
+from .._core.stops import Refused
 from .._kube import errors, kinds, objects
 from . import access, claim, names, owning
 from .spec import Spec
@@ -32,6 +33,9 @@ def _keep_ingress(run: Pass, spec: Spec) -> None:
     if spec.entry.ingress is None:
         owning.remove(run, live)
         live = None
+    elif not spec.entry.ingress.hosts:
+        field = f"spec.components.{spec.entry.role}.ingress"
+        raise Refused("IngressHasNoHost", f'{field}.hosts is empty. Name a host, or "" for all, or remove {field}.')
     else:
         manifest = access.ingress(spec, spec.entry.ingress)
         # Not the class, which the cluster fills in.

@@ -124,8 +124,10 @@ def _optional_env(spec: Spec, config: Config, component: Component, route: str, 
 
 def _minio_port(config: Config, component: Component, live: Json | None) -> list[Json]:
     """It stays when that Service goes, which is no reason for a restart."""
-    is_needed = config.has_minio_link or objects.named(routes.main_container(live).get("env"), _MINIO_PORT)
-    if not is_needed or objects.named(component.pod.get("env"), _MINIO_PORT):
+    is_there = routes.of(live or {}) not in _BY_VARIABLES and environment.sets(
+        routes.main_container(live), ("minio", "port")
+    )
+    if not (config.has_minio_link or is_there) or objects.named(component.pod.get("env"), _MINIO_PORT):
         return []
     return [environment.literal(_MINIO_PORT, str(config.settings["minio"]["port"]))]
 

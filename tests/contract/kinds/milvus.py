@@ -8,6 +8,7 @@ import yaml
 
 from tests.contract.contract import SHARED, Contract, Drift, Environment
 from tests.lab import milvus_dependencies
+from tests.lab.api import losing_races
 from tests.support import crds, milvus_fields, milvus_samples
 from tests.support.skipping import skipping
 
@@ -61,6 +62,14 @@ class LabDependencies(Environment):
 
     def options(self):
         return self._lab.options
+
+    def play(self):
+        """Raises a Deployment to its autoscaler's minimum, which the real controller does at a time of its own."""
+        api, ns = self.site.api, self.site.ns
+        for autoscaler in api.list("HorizontalPodAutoscaler", ns) if self.site.sample.name.startswith("hpa") else ():
+            name, count = autoscaler["spec"]["scaleTargetRef"]["name"], autoscaler["spec"]["minReplicas"]
+            with losing_races():
+                api.patch("Deployment", name, ns, {"spec": {"replicas": count}}, subresource="scale")
 
 
 def _secrets(site):
