@@ -7,6 +7,8 @@ INSTALLED := $(VENV)/.installed
 IMG ?= steward-operator:0.1.0
 CONTAINER_TOOL ?= docker
 SCENARIO ?= default
+# One process for each lane of tests/lanes.py.
+LANES ?= --numprocesses 3 --dist loadgroup
 INSTALL_PLAYBOOK = "$(VENV)/bin/ansible-playbook" -i localhost, steward.operators.install
 
 export STEWARD_TOOLS := $(TOOLS)
@@ -30,10 +32,10 @@ setup: $(INSTALLED) ## Install all that test and run need, which then work offli
 	"$(VENV)/bin/python" -m tests.sanity.run --prime-venvs
 
 test: lint sanity ## Lint, types and every tier of tests that this machine allows; ARGS go to pytest
-	"$(VENV)/bin/python" -m pytest $(ARGS)
+	"$(VENV)/bin/python" -m pytest $(LANES) $(ARGS)
 
 test-full: lint sanity ## The same with the long sweeps
-	"$(VENV)/bin/python" -m pytest --full $(ARGS)
+	"$(VENV)/bin/python" -m pytest --full $(LANES) $(ARGS)
 
 lint: setup ## ruff, mypy, import-linter, ansible-lint, actionlint, and whether deploy/ is stale
 	"$(VENV)/bin/ruff" check

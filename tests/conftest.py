@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests import lanes
 from tests.lab import tools
 from tests.lab.api import Api
 from tests.lab.broker import Broker
@@ -47,6 +48,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     for item in items:
         if "node_cluster" in getattr(item, "fixturenames", ()):
             item.add_marker(pytest.mark.node)
+        item.add_marker(pytest.mark.xdist_group(lanes.lane_of(item)))
     if not config.getoption("--full"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
         items[:] = [item for item in items if not item.get_closest_marker("full")]
