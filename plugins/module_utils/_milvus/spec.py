@@ -135,7 +135,7 @@ def read(resource: Json) -> Spec:
         version=version,
         config=checks.read(root.section("config")),
         hook_config=root.section("hookConfig").whole(),
-        dependencies=dependency_specs.parse(root.section("dependencies"), name, namespace),
+        dependencies=dependency_specs.parse(root.section("dependencies"), name),
         components=tuple(item for item in found if item.role in used),
         entry=entries[roles.PROXY if is_cluster else roles.STANDALONE],
         rolling_update=section.flag("enableRollingUpdate", True),

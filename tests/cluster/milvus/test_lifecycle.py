@@ -202,17 +202,31 @@ def test_an_orphaning_delete_leaves_the_pods_to_a_successor_and_a_plain_one_ends
     assert (site.resource(), site.counts()) == (None, {})
 
 
-@pytest.mark.parametrize(("sample", "expected"), [("hpa", 14), ("milvus_volume_mount_removal", 1)])
-def test_the_samples_that_hold_two_resources_settle(site, shared, monkeypatch, sample, expected):
+def test_the_sample_of_a_removed_mount_settles_in_both_its_versions(site, shared):
+    text = (shared / "samples/milvus/milvus_volume_mount_removal.yaml").read_text(encoding="utf-8")
+    site.create(components={"volumes": [{"name": "data", "emptyDir": {}}]})
+    paths = []
+    for document in yaml.safe_load_all(text):
+        site.patch({"spec": document["spec"]})
+        site.settle()
+        paths += [
+            item["mountPath"] for item in main_container(site.pods()[0])["volumeMounts"] if item["name"] == "data"
+        ]
+    assert paths == ["/old-path", "/new-path"]
+
+
+def test_both_resources_of_the_autoscaler_sample_settle(site, shared, monkeypatch):
     """The contract suite takes only the first of a file."""
     for name, value in site.lab.environment.items():
         monkeypatch.setenv(name, value)
     steward = Steward(site.cluster.kubeconfig)
-    arguments = {"src": str(shared / f"samples/milvus/{sample}.yaml"), "namespace": site.ns, "wait": 180}
+    arguments = {"src": str(shared / "samples/milvus/hpa.yaml"), "namespace": site.ns, "wait": 180}
     with kubelet.running(site.api, site.ns, interval=0.5):
         result = steward.call("reconcile", **arguments)
     assert not result.get("failed"), result["msg"]
-    assert len(site.api.list("Deployment", site.ns)) == expected
+    found = {item["metadata"]["name"] for item in site.api.list("Deployment", site.ns)}
+    grouped = {f"grouped-milvus-{name}".replace("datanode", "datanode-zone-a") for name in CLUSTER}
+    assert found == grouped | {f"my-release-milvus-{name}" for name in CLUSTER}
     assert not steward.call("reconcile", **{**arguments, "wait": 0})["changed"]
 
 

@@ -93,7 +93,7 @@ def release_name(name: str, key: str) -> str:
     return f"{name}-{CHART_NAMES[key]}"
 
 
-def parse(section: Reader, name: str, namespace: str | None = None) -> Dependencies:
+def parse(section: Reader, name: str) -> Dependencies:
     """`name` is the resource's. Problems go to the reader's findings."""
     queue = section.choice("msgStreamType", QUEUES)
     parts = {key: section.section(key) for key in (*CHART_NAMES, *BUILT_IN_QUEUES)}
