@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 
-import pytest
 import yaml
 
 from tests.lab import kubelet
