@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import json
 import time
 
@@ -13,19 +12,12 @@ from tests.contract.wiretap import Crash, Wiretap
 from tests.lab import kubelet
 from tests.lab.api import losing_races
 from tests.lab.waiting import wait_for
+from tests.support.merging import merged
 from tests.support.steward import Steward
 
 _SECONDS_TO_SETTLE = 120
 # Kubernetes puts these into every namespace.
 _GIVEN = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")}
-
-
-def merged(target, patch):
-    if not isinstance(patch, dict):
-        return copy.deepcopy(patch)
-    old = target if isinstance(target, dict) else {}
-    new = {key: merged(old.get(key), value) for key, value in patch.items() if value is not None}
-    return {**{key: copy.deepcopy(value) for key, value in old.items() if key not in patch}, **new}
 
 
 class Site:

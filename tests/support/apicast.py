@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tests.contract.installation import merged
+from tests.support.merging import merged
 
 PREFIX = "apicast.apps.3scale.net/"
 WATCHED = {PREFIX + "watched-by": "apicast"}

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import hashlib
 
-from tests.contract.installation import merged
 from tests.support import apicast
 from tests.support.apicast import PREFIX, ref
+from tests.support.merging import merged
 
 VERSIONS = {"seed": "0.3.0", "0.6": "0.6.0", "today": "0.13.0"}
 IMAGE = "registry.example/apicast:running"

@@ -19,7 +19,7 @@ class Conditions:
     def __init__(self, found: object, generation: int) -> None:
         items = found if isinstance(found, list) else []
         self._found = {item["type"]: item for item in items if isinstance(item, dict) and "type" in item}
-        self._current = dict(self._found)
+        self._current: dict[str, Json] = dict(self._found)
         self._is_sorted = False
         self.generation = generation
 

@@ -6,13 +6,13 @@ import json
 
 import pytest
 
-from tests.contract.installation import merged
 from tests.contract.wiretap import Crash, Wiretap
 from tests.lab.waiting import wait_for
 from tests.support import apicast, apicast_upstream
 from tests.support.apicast import PREFIX, ref
 from tests.support.apicast_site import Gateway, restarts, uid
 from tests.support.apicast_upstream import Install
+from tests.support.merging import merged
 
 STAMP = "admin-portal-secret-resource-version"
 TEMPORARY = {"3scale.io/temp": "true"}
