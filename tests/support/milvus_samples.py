@@ -57,7 +57,7 @@ def verify(site):
     sample, api = site.sample.name, site.api
     deployments = {item["metadata"]["name"]: item["spec"]["replicas"] for item in api.list("Deployment", site.ns)}
     ours = {name.removeprefix(f"{site.name}-milvus-"): n for name, n in deployments.items() if "-milvus-" in name}
-    assert ours == _WORKLOADS.get(sample, {"standalone": 1})
+    assert ours == _WORKLOADS.get(sample, {"standalone": 1}), ours
 
     queue = _QUEUES.get(sample, "woodpecker")
     charts = {"etcd", "minio", *({queue} & {"pulsar", "kafka"}), *(["tei"] if sample == "milvus_with_tei" else [])}

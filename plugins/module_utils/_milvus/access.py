@@ -72,9 +72,10 @@ def _serving_role(spec: Spec) -> str:
 
 def _ports(spec: Spec) -> list[Json]:
     own = {"milvus": spec.entry.port, _METRICS: names.METRICS_PORT, "restful": spec.entry.restful_port}
-    first, metrics, *restful = [{"name": name, "containerPort": number} for name, number in own.items() if number]
+    named: list[Json] = [{"name": name, "containerPort": number} for name, number in own.items() if number]
+    first, metrics, *restful = named
     sidecars = spec.of_role(spec.entry.role)[0].pod.get("sidecars", [])
-    ports: dict[tuple[int, str], Json] = {}
+    ports: dict[tuple[object, str], Json] = {}
     for port in (first, metrics, *(port for item in sidecars for port in item.get("ports") or []), *restful):
         name, number, protocol = port.get("name"), port.get("containerPort"), port.get("protocol") or "TCP"
         target = name if name and not spec.numeric_target_ports else number

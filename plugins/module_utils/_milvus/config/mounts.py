@@ -49,7 +49,7 @@ def links(main: Json) -> Part:
     source = objects.named(main.get("env"), "MILVUSCONF").get("value") or _IMAGE_FOLDER
     mount = {"name": routes.LINKS_VOLUME, "mountPath": _LINKS_FOLDER}
     own = [item for item in main.get("volumeMounts", []) if f"{item['mountPath']}/".startswith(f"{source}/")]
-    container = {
+    container: Json = {
         "name": LINKS_CONTAINER,
         "command": ["/bin/sh", "-c", _LINK_SCRIPT, LINKS_CONTAINER, source],
         "volumeMounts": [*(item for item in own if item["mountPath"] != _OPERATOR_FOLDER), _CONFIG_MOUNT, mount],
@@ -65,7 +65,7 @@ def tools(image: str, main: Json, live: Json | None) -> Part:
     found = routes.main_container(live).get("volumeMounts", []) if routes.tool_image_of(live) == image else []
     kept = [item for item in found if item["name"] == routes.CONFIG_VOLUME and item["mountPath"] != _OPERATOR_FOLDER]
     mount = {"name": routes.TOOLS_VOLUME, "mountPath": _TOOLS_FOLDER}
-    container = {
+    container: Json = {
         "name": routes.TOOL_CONTAINER,
         "image": image,
         "command": ["/bin/sh"],
