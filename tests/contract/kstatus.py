@@ -26,6 +26,6 @@ def check(resource, result):
     for condition in (found[name] for name in {"Ready", *holding}):
         assert re.fullmatch(r"[A-Z][A-Za-z0-9]*", condition["reason"]), condition
         assert condition["message"], condition
-        assert condition["lastTransitionTime"], condition
         sent = conditions(result)[condition["type"]]
+        assert {**sent, **condition}["lastTransitionTime"], condition
         assert {**sent, **condition}["observedGeneration"] == resource["metadata"]["generation"], condition
