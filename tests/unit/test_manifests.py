@@ -69,6 +69,7 @@ def test_scalars_are_what_kubectl_makes_of_them():
         (TEXT.replace("name: a", "name: {{ name }}"), "a.yaml:4: a key must be plain text"),
         (TEXT.replace("name: a", "name: !vault x"), "the tag !vault"),
         ("name: gr\u00fc\u00df".encode("latin-1"), "Save the file as UTF-8"),
+        (TEXT.replace("apiVersion: ", "apiVersion:\xa0"), "has a no-break space"),
         ("# nothing\n", "holds no Kubernetes object"),
         ("a: &a [*a]", "a.yaml:1: this alias follows no complete anchor"),
         ("a: 1\nb: *12345678", "a.yaml:2: this alias follows no complete anchor"),

@@ -93,8 +93,8 @@ class Applier:
         except (errors.Forbidden, errors.Invalid):
             exists = True  # Those who work in one namespace often may not read it.
         if not exists:
-            if faults := self._rehearsal.of(kinds.NAMESPACE, kinds.NAMESPACE.manifest(None, name)).faults:
-                text = f"namespace {name} does not exist and cannot be created. {faults[0].text}"
+            if refusal := self._rehearsal.of_namespace(name):
+                text = f"namespace {name} does not exist and cannot be created. {refusal}"
                 self._faults.append((manifest, Fault("metadata.namespace", text)))
                 return False
             self._rehearsal.new_namespaces.add(name)
@@ -131,7 +131,10 @@ class Applier:
         needed += [(kinds.NAMESPACE, kinds.NAMESPACE.manifest(None, name)) for name in sorted(namespaces)]
         for kind, obj in needed:
             if (kind, objects.name(obj)) not in listed and not self._client.get(kind, None, objects.name(obj)):
-                self._record(Change.of(None, self._client.apply(kind, obj)))
+                # A CRD is applied, so that the installer can later take fields out of it.
+                write = self._client.apply if kind == kinds.CRD else self._client.create
+                with contextlib.suppress(errors.Conflict):
+                    self._record(Change.of(None, write(kind, obj)))
         if self._client.planning:
             return
         for crd in crds.values():

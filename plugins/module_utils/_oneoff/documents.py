@@ -131,23 +131,21 @@ class _Builder:
                 raise self._error(key, "a key must be plain text; if this is a template, render it first")
             item = self._build(next(self._stream), depth + 1)
             if key.value is tokens.MERGE:
-                inherited = {**self._merged(key, item), **inherited}
+                self._merge(key, item, inherited)
             elif name in own:
                 raise self._error(key, f"the key {name} appears twice, first on line {own[name].lines.line}. Keep one")
             else:
                 own[name] = item._replace(lines=Lines(key.line, item.lines.inner))
         return {**inherited, **own}
 
-    def _merged(self, key: Token, item: _Built) -> dict[str, _Built]:
+    def _merge(self, key: Token, item: _Built, inherited: dict[str, _Built]) -> None:
         is_list = isinstance(item.value, list)
         parts = zip(item.value, item.lines.inner.values(), strict=True) if is_list else [(item.value, item.lines)]
-        result: dict[str, _Built] = {}
         for part, lines in parts:
             if not isinstance(part, dict):
                 raise self._error(key, "only maps can be merged with <<")
             for name, value in part.items():
-                result.setdefault(name, _Built(value, lines.at(name), item.height - 1 - is_list))
-        return result
+                inherited.setdefault(name, _Built(value, lines.at(name), item.height - 1 - is_list))
 
     def _count(self, token: Token, depth: int, values: int, characters: int) -> None:
         self._values += values

@@ -31,7 +31,7 @@ class Manifest:
 
     def say(self, path: str, text: str) -> str:
         """A message about one of its fields, or with no path about the whole of it."""
-        about = f"{path}: " if path and f"{path}:" not in text else ""
+        about = f"{path}: " if path and path not in text else ""
         return f"{self.file}:{self.lines.of(path)}: {objects.describe(self.obj)}: {about}{text.rstrip('.')}."
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -79,6 +80,15 @@ class Rehearsal:
         outcome.faults = _one_for_each_field(outcome.faults or refusal)
         return outcome
 
+    def of_namespace(self, name: str) -> str:
+        """Why it could not be created, if so."""
+        try:
+            with contextlib.suppress(errors.Conflict):
+                _DryRun(self._transport).create(kinds.NAMESPACE, kinds.NAMESPACE.manifest(None, name))
+        except (errors.Forbidden, errors.Invalid) as error:
+            return str(error)
+        return ""
+
     def _excused(self, kind: Kind, obj: Json, faults: list[Fault]) -> list[Fault]:
         """The CRD in the cluster may be a later one of upstream's, with fields that we have not heard of."""
         if not any(fault.text.startswith("no such field") for fault in faults):
@@ -103,6 +113,8 @@ class Rehearsal:
         except (errors.Conflict, errors.NotFound):
             pass  # It has just changed, or it names an object that has yet to be applied.
         except errors.Forbidden as error:
+            if "(401)" in str(error):
+                raise  # It is no fault of this object, and would be said of each.
             if not _LACKS_ANOTHER.search(str(error)):
                 return [Fault("", str(error))]
         except errors.Invalid as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 
 from .._apicast import spec as apicast
@@ -54,9 +55,11 @@ def faults(operator: Operator, resource: Json) -> list[Fault]:
     except InvalidSpec as refusal:
         problems, unknown = refusal.findings.problems, refusal.findings.unknown_fields()
     except Refused as refusal:
-        return [Fault("", refusal.message.removeprefix("Nothing was changed. ").rstrip("."))]
+        named = re.search(r"spec(\.\w+)+", refusal.message)
+        return [Fault(named[0] if named else "", refusal.message.removeprefix("Nothing was changed. "))]
+    wrong = [text.partition(": ") for text in problems]
     misspelt = [text.partition(_HINT) for text in unknown if _HINT in text]
     return [
         *(Fault(path, f"no such field{hint}{name}", is_certain=False) for path, hint, name in misspelt),
-        *(Fault(*text.split(": ", 1)) if ": " in text else Fault("", text) for text in problems),
+        *(Fault(path, text) if text else Fault("", path) for path, _colon, text in wrong),
     ]

@@ -121,6 +121,8 @@ def _malformed(error: Any, text: str, source: str) -> BadInput:
     problem = re.sub(r" '[^']{3,}'", "", error.problem or "it is malformed")
     if re.match(r" *\t", written) or written[mark.column : mark.column + 1] == "\t":
         problem = "it has a tab where YAML needs spaces"
+    elif "\xa0" in "".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1]):
+        problem = "this line or the one above has a no-break space, as text copied from a web page may; retype it"
     elif "nesting depth" in problem:
         # The parser looks ahead, and so can meet its own limit before we meet ours.
         problem = f"nested more than {MAX_DEPTH} levels deep"

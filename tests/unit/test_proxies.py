@@ -1,0 +1,44 @@
+"""HTTPS_PROXY and NO_PROXY, by the rules that Go documents. Nothing here connects."""
+
+from __future__ import annotations
+
+import pytest
+from ansible_collections.steward.operators.plugins.module_utils._kube import proxies
+from ansible_collections.steward.operators.plugins.module_utils._kube.errors import BadInput
+
+PROXY = "http://proxy.example:3128"
+
+
+@pytest.mark.parametrize(
+    ("address", "direct", "proxied"),
+    [
+        (
+            "api.shop.example:6443",
+            ["*", "shop.example", ".shop.example", "*.example", "a, API.shop.example", "shop.example:6443"],
+            ["", ",", "hop.example", ".api.shop.example", "shop.example:443", "192.0.2.0/24"],
+        ),
+        ("shop.example", ["shop.example:443"], [".shop.example", "*.shop.example"]),
+        ("192.0.2.7:6443", ["192.0.2.7", "192.0.2.0/24", "192.0.2.7:6443"], ["2.7", "192.0.2.8/29", "2001:db8::/32"]),
+        ("[2001:db8::1]:6443", ["2001:db8::1", "2001:db8::/32", "[2001:db8::1]:6443"], ["[2001:db8::1]:443"]),
+        ("127.0.0.1:6443", [""], []),
+        ("localhost:6443", [""], []),
+    ],
+)
+def test_no_proxy(address, direct, proxied):
+    def chosen(exceptions):
+        return proxies.from_environment(f"https://{address}", {"HTTPS_PROXY": PROXY, "no_proxy": exceptions})
+
+    assert {each: chosen(each) for each in direct + proxied} == dict.fromkeys(direct) | dict.fromkeys(proxied, PROXY)
+
+
+def test_the_variable_follows_the_servers_scheme_and_capitals_win():
+    environment = {"HTTPS_PROXY": "one.example:1", "https_proxy": "two.example:2", "http_proxy": PROXY}
+    assert proxies.from_environment("https://api.example", environment) == "http://one.example:1"
+    assert proxies.from_environment("http://api.example", environment) == PROXY
+    assert proxies.from_environment("https://api.example", {"HTTP_PROXY": PROXY}) is None
+
+
+def test_a_malformed_proxy_is_named_and_not_quoted():
+    with pytest.raises(BadInput, match="The variable HTTPS_PROXY must") as refusal:
+        proxies.from_environment("https://api.example", {"HTTPS_PROXY": "ftp://me:hunter2@proxy.example"})
+    assert "hunter2" not in str(refusal.value)
