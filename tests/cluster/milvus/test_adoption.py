@@ -10,7 +10,7 @@ from tests.contract.installation import merged
 from tests.contract.wiretap import Crash
 from tests.lab.waiting import wait_for
 from tests.support import milvus_upstream as upstream
-from tests.support.milvus import image, main_container, restarts
+from tests.support.milvus import image, main_container, restarts, warnings
 
 ENV = [{"name": "GOGC", "value": "50"}]
 SIDECAR = {"name": "tail", "image": "busybox:1", "ports": [{"name": "logs", "containerPort": 9000}]}
@@ -192,3 +192,15 @@ def test_an_old_standalone_serves_on_while_it_becomes_a_cluster(site):
     site.wiretap.after_write = check
     site.settle()
     assert served() == pods | site.pod_uids("proxy")
+
+
+def test_what_a_milvuscluster_owns_is_managed_and_stays_its_own(site):
+    resource = left_by_upstream(site, {"image": image("v2.6.11")}, mode="standalone")
+    parent = {"apiVersion": "milvus.io/v1alpha1", "kind": "MilvusCluster", "name": site.name, "uid": "1"}
+    owned = {"metadata": {"ownerReferences": [{**parent, "controller": True}]}}
+    site.patch(owned)
+    pods = lay_out(site, [merged(upstream.deployment(resource, "standalone"), owned)])[1]
+    site.edit(standalone={"replicas": 2})
+    assert "deleting it deletes this Milvus" in warnings(site.settle())
+    assert site.pod_uids() > pods
+    assert site.deployments()["standalone"]["metadata"]["ownerReferences"] == owned["metadata"]["ownerReferences"]
