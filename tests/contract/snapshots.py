@@ -55,12 +55,17 @@ def _comparable(obj):
         "finalizers": metadata.get("finalizers", []),
         "owners": [[owner["kind"], owner["name"]] for owner in metadata.get("ownerReferences", [])],
     }
+    if obj.get("type") == "helm.sh/release.v1":
+        # Its data and other labels hold times.
+        return {"status": metadata["labels"]["status"]}
     if obj["kind"] == "Secret":
         result["data"] = {
             key: base64.b64decode(value).decode(errors="backslashreplace") for key, value in obj.get("data", {}).items()
         }
     if obj["kind"] == "Service" and obj["spec"].get("clusterIP") != "None":
         result["spec"] = {key: value for key, value in obj["spec"].items() if not key.startswith("clusterIP")}
+        ports = obj["spec"].get("ports", ())
+        result["spec"]["ports"] = [{**port, "nodePort": "allocated"} if "nodePort" in port else port for port in ports]
     if obj["kind"] == "PersistentVolumeClaim":
         result["spec"] = {key: value for key, value in obj["spec"].items() if key != "volumeName"}
     return result
