@@ -62,6 +62,9 @@ def test_each_field_changes_a_child_or_is_reported(new_site, contract, variant):
     """By plans, which leave the site settled for the next field."""
     site = new_site(edit=contract.variants[variant].edit if variant else None)
     site.settle()
+    if variant:
+        # With the defaults that are written only once, such as a chart's values.
+        site.spec = site.resource()["spec"]
     settled = json.dumps(site.resource()["status"])
     silent = {}
     for label, keys in crds.spec_fields(contract.crd).items():

@@ -128,7 +128,7 @@ FIELDS = {prefix + key: value for prefix, values in _BY_PREFIX.items() for key, 
 
 
 def _cluster(**components):
-    return {"mode": "cluster", "components": {"standalone": None, **components}}
+    return {"mode": "cluster", "components": {"standalone": None, **components}, **_on("woodpecker")}
 
 
 def _on(queue, **settings):
