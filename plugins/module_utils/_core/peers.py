@@ -46,7 +46,7 @@ def follow(
 
 def combined(subject: Identity, first: Report, later: Sequence[tuple[Identity, Report]]) -> tuple[Report, list[Json]]:
     """The subject's last report with the changes of all passes, and how each peer ended."""
-    for dummy, report in later:
+    for report in (each for identity, each in later):
         first.log.changes.extend(report.log.changes)
         first.log.redactor.learn(report.log.redactor)
     last = dict(later)

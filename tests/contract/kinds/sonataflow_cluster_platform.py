@@ -51,7 +51,8 @@ CONTRACT = Contract(
         [sonataflow.cluster_platform(NAMESPACE), sonataflow.platform("any", "consumer"), _provider("spare")]
     ),
     children=(PLATFORM,),
-    read_budget=6,
+    # One is the dry run that shows what upstream's CRD prunes.
+    read_budget=7,
     edits={"target": {"platformRef": {"name": "spare"}}, "capabilities": {"capabilities": {"workflows": []}}},
     restarting_edit=None,
     destructive_edit=None,
