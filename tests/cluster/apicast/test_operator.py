@@ -5,7 +5,6 @@ from __future__ import annotations
 import pytest
 import yaml
 
-from tests.cluster.install.test_rights import refusals, used
 from tests.lab import kubelet, tools
 from tests.lab.control_plane import ControlPlane
 from tests.lab.operator import ENTRYPOINT, Operator
@@ -14,6 +13,7 @@ from tests.support.apicast import TOKEN
 from tests.support.apicast_site import Gateway
 from tests.support.apicast_upstream import Install
 from tests.support.install import NAME, NAMESPACE
+from tests.support.rights import refusals, used
 from tests.support.steward import Steward
 
 ACCOUNT = f"{NAMESPACE}/{NAME}"

@@ -14,6 +14,7 @@ from tests.support import rabbitmq
 from tests.support.install import MONITORING_CRDS, NAME, NAMESPACE, install, may
 from tests.support.rabbitmq_dumps import Dump
 from tests.support.rabbitmq_site import ALLOW, SimulatedSite, uid
+from tests.support.rights import refusals, used
 from tests.support.steward import Steward, conditions
 
 OWNERS = "Where owner references are policed, it allows a change of the owners"
@@ -49,21 +50,6 @@ def site_of(strict, home, ns):
     nobody = {"*:15672": f"{LOOPBACK}:{free_port()}"}
     site.steward = Steward(strict.kubeconfig_for(f"{home}/{NAME}"), endpoints=nobody)
     return site
-
-
-def refusals(records):
-    return [record for record in records if record.code == 403]
-
-
-def used(records):
-    found = set()
-    for record in records:
-        resource = "/".join(filter(None, (record.resource, record.subresource)))
-        found.add((record.verb, resource))
-        # An apply that creates needs both rights.
-        if record.code == 201:
-            found.add(("create", resource))
-    return found
 
 
 def granted(api, home):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import pytest
 import yaml
 
-from tests.cluster.install.test_rights import refusals, used
 from tests.lab import kubelet, tools
 from tests.lab.control_plane import ControlPlane
 from tests.lab.operator import ENTRYPOINT, Operator
 from tests.support import siddhi
 from tests.support.install import NAME, NAMESPACE
+from tests.support.rights import refusals, used
 from tests.support.siddhi import CLAIM, Process, app, scripts
 
 ACCOUNT = f"{NAMESPACE}/{NAME}"
