@@ -44,6 +44,10 @@ class Client:
             if not query["continue"]:
                 return items
 
+    def version_of(self, obj: Json) -> str:
+        """Its resourceVersion, for what depends on that. In a plan too it moves with a write."""
+        return str(obj["metadata"].get("resourceVersion", "0"))
+
     def discover(self, api_version: str, name: str) -> Kind:
         """Looks one kind up in its own group, so a broken APIService elsewhere does not matter."""
         guess = Kind(api_version, name)

@@ -44,6 +44,10 @@ class PlanningClient(Client):
                 stored[key] = obj
         return [stored[key] for key in sorted(stored)]
 
+    def version_of(self, obj: Json) -> str:
+        """A dry run keeps the old one."""
+        return super().version_of(obj) + ("+1" if _key(Kind.of(obj), obj) in self._planned else "")
+
     def create(self, kind: Kind, obj: Json, *, manager: str = MANAGER) -> Json:
         create = super().create
         return self._plan(kind, obj, lambda: create(kind, obj, manager=manager), _as_new(obj))
