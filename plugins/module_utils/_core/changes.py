@@ -23,8 +23,8 @@ class Change:
     namespace: str | None = None
     #: The inputs whose change restarts pods.
     restarts: tuple[str, ...] = ()
-    #: For a workload that was deleted.
-    keeps_pods: bool = False
+    #: For a workload that was deleted: its pods stay, or serve nothing.
+    is_harmless: bool = False
 
     @classmethod
     def of(cls, before: Json | None, after: Json | None, restarts: tuple[str, ...] = ()) -> Change:

@@ -145,11 +145,14 @@ class Pass:
             self._record(peer, objects.merged(peer, {"metadata": {"annotations": patch}}))
             self.peers.append(peer)
 
-    def delete(self, live: Json, *, propagation: str = "Background", unchanged: bool = False) -> None:
+    def delete(
+        self, live: Json, *, propagation: str = "Background", unchanged: bool = False, is_idle: bool = False
+    ) -> None:
+        """The pods of a workload that `is_idle` serve nothing, so a plan does not count their end as a disruption."""
         if not objects.is_deleting(live):
             self.confirm_resource()
             self.client.delete(Kind.of(live), live, propagation=propagation, unchanged=unchanged)
-            self.changes.add(dataclasses.replace(Change.of(live, None), keeps_pods=propagation == "Orphan"))
+            self.changes.add(dataclasses.replace(Change.of(live, None), is_harmless=is_idle or propagation == "Orphan"))
 
     def hasten(self, pod: Json, seconds: int) -> None:
         """Cuts the grace period of a pod that is already ending."""

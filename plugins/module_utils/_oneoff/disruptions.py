@@ -55,7 +55,7 @@ def _judge(change: Change) -> tuple[str, tuple[str, ...]] | None:
     before = change.before["spec"]
     count = before.get("replicas", 1)
     if not change.after:
-        return ("stop", ("its deletion",)) if count and not change.keeps_pods else None
+        return ("stop", ("its deletion",)) if count and not change.is_harmless else None
     after = change.after["spec"]
     if change.restarts and (count or after.get("replicas", 1)):
         return "restart", change.restarts
