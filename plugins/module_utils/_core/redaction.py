@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._kube.objects import Json
@@ -12,6 +12,9 @@ MASK = "********"
 # Masking a short or plain word, such as the password "rabbitmq", would garble messages and so give it away.
 # Those are hidden by position only.
 _ORDINARY = re.compile(r".{0,5}|[a-z][-a-z.]{0,14}", re.S)
+_CREDENTIAL_NAME = re.compile(
+    r"passw|pwd|secret|token|credential|connection_string|(?:access|api|private|user)_?key", re.I
+)
 
 
 class Redactor:
@@ -33,6 +36,12 @@ class Redactor:
         """An entry of a container's `env`, however plain its value."""
         self._variables.add(name)
         self.hide(value)
+
+    def hide_credentials_among(self, env: Iterable[Json]) -> None:
+        """Those entries of a container's `env` whose name says that they hold one."""
+        for item in env:
+            if _CREDENTIAL_NAME.search(item["name"]):
+                self.hide_variable(item["name"], item.get("value", ""))
 
     def hide_after(self, pattern: str) -> None:
         """The rest of each line that starts with this."""
