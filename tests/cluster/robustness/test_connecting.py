@@ -19,6 +19,8 @@ from ansible_collections.steward.operators.plugins.module_utils._kube.portforwar
 from tests.lab import tools
 from tests.support import logins, tunnels
 
+NO_POD = '"no-such-pod" not found'
+
 
 @pytest.fixture
 def use(tmp_path, monkeypatch):
@@ -60,6 +62,16 @@ def agreed(lab):
     found = ours()
     assert found == kubectls(lab)
     return found["username"]
+
+
+def port_forward_failure():
+    """For a pod that does not exist. NO_POD shows that the server was reached and knew us."""
+    with client.connect({}) as connected:
+        forward = PortForward(connected.transport, "default", "no-such-pod", 80)
+        with socket.create_connection(forward.address) as local:
+            assert local.recv(1) == b""
+        forward.close()
+    return str(forward.failure)
 
 
 def inline(user):
@@ -177,12 +189,7 @@ def test_proxy_url_leads_requests_and_port_forwards_whatever_no_proxy_says(lab, 
         cluster = {**lab.entry, "proxy-url": f"{scheme}://me:p%40ss@{proxy.address}"}
         use(logins.kubeconfig(cluster, {"token": lab.token}))
         assert agreed(lab) == "steward"
-        with client.connect({}) as connected:
-            forward = PortForward(connected.transport, "default", "no-such-pod", 80)
-            with socket.create_connection(forward.address) as local:
-                assert local.recv(1) == b""
-            forward.close()
-    assert ("Map the address" if scheme == "https" else '"no-such-pod" not found') in str(forward.failure)
+        assert ("Map the address" if scheme == "https" else NO_POD) in port_forward_failure()
     assert proxy.asked == [(f"127.0.0.1:{lab.port}", "me:p@ss")] * (2 if scheme == "https" else 3)
 
 
@@ -202,7 +209,8 @@ def test_the_environments_proxy_is_taken_when_kubectl_takes_it(lab, use, monkeyp
             monkeypatch.setenv("NO_PROXY", exceptions)
             proxy.asked.clear()
             assert agreed(lab) == "steward"
-            assert len(proxy.asked) == 2 * is_proxied, (host, exceptions)
+            assert NO_POD in port_forward_failure()
+            assert len(proxy.asked) == 3 * is_proxied, (host, exceptions)
 
 
 def test_a_server_that_is_not_who_it_should_be_is_refused_unless_the_kubeconfig_waives_that(lab, use, monkeypatch):

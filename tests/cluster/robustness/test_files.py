@@ -9,6 +9,7 @@ import pytest
 import yaml
 from ansible_collections.steward.operators.plugins.module_utils import _registry
 from ansible_collections.steward.operators.plugins.module_utils._kube import client
+from ansible_collections.steward.operators.plugins.module_utils._kube.planning import PlanningClient
 from ansible_collections.steward.operators.plugins.module_utils._oneoff import documents, manifests
 from ansible_collections.steward.operators.plugins.module_utils._oneoff.applier import Applier
 
@@ -70,10 +71,11 @@ def refusal(cluster, path, kubeconfig=None, user=None, **arguments):
     return result["msg"]
 
 
-def applied(cluster, path, namespace):
+def applied(cluster, path, namespace, planning=False):
     changes = []
     with client.connect({"kubeconfig": str(cluster.kubeconfig)}) as connected:
-        Applier(connected, str(CRDS), changes.append).apply_all(manifests.load(str(path)), namespace)
+        chosen = PlanningClient(connected.transport) if planning else connected
+        Applier(chosen, str(CRDS), changes.append).apply_all(manifests.load(str(path)), namespace)
     return [str(change) for change in changes]
 
 
@@ -97,6 +99,12 @@ def test_slips_in_every_kind_are_all_named_at_once(cluster, ns, tmp_path, argume
 def test_slips_are_named_with_no_crd_or_namespace_and_under_upstreams_crds(lab, shared, tmp_path):
     for check in (False, True):
         assert_slips_are_named(lab, tmp_path, namespace="new", check=check)
+    (tmp_path / ".good").mkdir()
+    path, mark = saved(tmp_path / ".good", rabbitmq.resource("new")), lab.audit.mark()
+    plan = applied(lab, path, None, planning=True)
+    assert lab.audit.writes_since(mark) == []
+    assert [line.split()[0] for line in plan] == ["CustomResourceDefinition", "Namespace", "Rabbitmq"]
+    assert applied(lab, path, None) == plan
     for item in manifests.load(str(shared / "upstream-crds")):
         if item.obj["apiVersion"] == "apiextensions.k8s.io/v1":
             lab.api.install_crd(item.obj)
