@@ -28,6 +28,7 @@ setup: $(INSTALLED) ## Install all that test and run need, which then work offli
 	"$(VENV)/bin/python" -m tests.lab.tools
 	"$(VENV)/bin/python" -m tests.lab.node.base_image
 	"$(VENV)/bin/python" -m tests.lab.siddhi
+	"$(VENV)/bin/python" -c 'from tests.lab import postgresql; postgresql.class_path()'
 	"$(VENV)/bin/python" -m tests.lab.environments
 	"$(VENV)/bin/python" -m tests.sanity.run --prime-venvs
 

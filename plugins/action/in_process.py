@@ -86,6 +86,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         for report in call.reports:
             if runtime and (again := runtime.watch_children(name, report)):
                 result["requeue_after"] = math.ceil(again)
+        if result.get("failed") and "\n" in result.get("msg", ""):
+            # Ansible shows the message as JSON, on one line.
+            call.progress(result["msg"])
         masked: dict[str, Any] = redactor.tree(result)
         return masked
 

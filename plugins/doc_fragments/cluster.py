@@ -43,7 +43,7 @@ options:
     type: path
     aliases: [key_file]
   proxy:
-    description: The URL of an HTTP proxy for the API server.
+    description: The URL of an HTTP, HTTPS or SOCKS5 proxy for the API server.
     type: str
   no_proxy:
     description: Hosts, domains and networks that are reached without O(proxy), joined by commas.

@@ -34,10 +34,11 @@ class Scene:
         return Settings(**{**defaults, **addresses, **changes})
 
     @contextlib.contextmanager
-    def companion(self, *, connection=None, operators=_registry.OPERATORS, started=None, current=True, **settings):
+    def companion(self, *, connection=None, operators=None, started=None, current=True, **settings):
         """In this process, and with short watches, so that their ends and time-outs fall within a test."""
         with client.connect(connection or {"kubeconfig": str(self.cluster.kubeconfig)}) as api:
             started = started or time.time()
+            operators = operators or [_registry.by_name(kind) for kind in self.settings(**settings).kinds]
             companion = Companion(self.settings(**settings), operators, api, started=started, watch_seconds=2)
             with companion.running():
                 if current:
