@@ -27,7 +27,7 @@ class Pass:
         self.resource = resource
         self.settings = settings
         self.changes, self.events, self.redactor, self.peers = log.changes, log.events, log.redactor, log.peers
-        self.details = log.details
+        self.details, self.foreseen = log.details, log.foreseen
         self.name = objects.name(resource)
         self.namespace: str | None = resource["metadata"].get("namespace")
         self.generation: int = resource["metadata"].get("generation", 1)
@@ -199,6 +199,8 @@ class Log:
         self.redactor = Redactor()
         #: Texts that are shown only at -vv and above.
         self.details: list[str] = []
+        #: In a plan, what later passes will do to workloads. It counts among the disruptions, and not as a change.
+        self.foreseen: list[Change] = []
         #: The other resources that it has nudged.
         self.peers: list[Json] = []
 

@@ -1,13 +1,13 @@
-"""Which pods a list of changes would restart or stop, and why."""
+"""Which pods a plan would restart or stop, and why."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .._core import wording
 from .._core.changes import Change
+from .._core.context import Log
 from .._kube import comparison, errors, kinds, objects
 from .._kube.client import Client
 from .._kube.objects import Json
@@ -34,12 +34,14 @@ class Disruption:
         return {**where, "effect": self.effect, "causes": list(self.causes), "pods": list(self.pods)}
 
 
-def find(client: Client, changes: Iterable[Change]) -> list[Disruption]:
-    """`client` must show the cluster as it is, not as planned."""
+def find(client: Client, log: Log) -> list[Disruption]:
+    """`client` must show the cluster as it is, not as planned. Of one workload, what is foreseen tells the most."""
+    foreseen = {(change.kind, change.name): change for change in log.foreseen}
     found = []
-    for change in changes:
+    for change in (*foreseen.values(), *(each for each in log.changes if (each.kind, each.name) not in foreseen)):
         if change.kind == kinds.POD.name and change.outcome == "deleted":
-            found.append(Disruption(change, "restart", change.restarts or ("its deletion",), (change.name,)))
+            if not objects.is_deleting(change.before):
+                found.append(Disruption(change, "restart", change.restarts or ("its deletion",), (change.name,)))
         elif verdict := _judge(change):
             effect, causes = verdict
             # Of a workload that shrinks, Kubernetes chooses the pods.

@@ -53,7 +53,7 @@ class Journal:
         self.warnings += [f"{target}: {text}" for text in report.news]
         for change in report.log.changes:
             self.say(f"{target}: {self._spelled(change)}")
-        for disruption in disruptions.find(self._real, report.log.changes) if self._planning else ():
+        for disruption in disruptions.find(self._real, report.log) if self._planning else ():
             self.disruptions.append((target, disruption))
             self.say(f"{target}: {disruption}")
         end = _PLANNED_ENDS[report.state] if self._planning else f"is {report.state}"

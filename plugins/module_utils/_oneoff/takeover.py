@@ -104,7 +104,7 @@ def _adopt(
         """The first plan cannot see past a wait, and the old operator may have written since."""
         planner = PlanningClient(real.transport)
         plan = engine.reconcile(target.operator, planner, target.namespace, target.name, settings)
-        if found := disruptions.find(real, plan.log.changes):
+        if found := disruptions.find(real, plan.log):
             message = f"It is left as it is, since {'; '.join(map(str, found))}. allow_restarts=true accepts that."
             return Report("stalled", "WouldRestart", message, Log(), plan.status)
         return None
