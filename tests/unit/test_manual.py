@@ -1,0 +1,47 @@
+"""The manual's links lead somewhere, and it explains every reason that the code can give."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+import pytest
+
+from tests.lab.tools import REPO
+
+PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
+PACKAGES = sorted(path.name[1:] for path in (REPO / "plugins/module_utils").glob("_[a-z]*") if path.is_dir())
+GIVERS = ("Waiting", "Refused", "Failed", "Stopped", "Skipped", "warn")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    broken = []
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def reasons(package):
+    for path in (REPO / "plugins/module_utils" / f"_{package}").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in GIVERS and node.args[1:]:
+                yield getattr(node.args[0], "value", None)
+            elif isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "reason":
+                yield getattr(node.value, "value", None)
+
+
+@pytest.mark.parametrize("package", [name for name in PACKAGES if name != "oneoff"])
+def test_every_reason_is_explained(package):
+    text = "".join(page.read_text() for page in PAGES if page.name.startswith((package, "troubleshooting")))
+    found = {reason for reason in reasons(package) if isinstance(reason, str)}
+    assert found
+    assert sorted(reason for reason in found if f"`{reason}`" not in text) == []
