@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 
 from tests.contract.contract import NAMESPACE, Contract, Environment
+from tests.contract.kinds import sonataflow_platform
 from tests.support import sonataflow
 from tests.support.sonataflow import CLUSTER_PLATFORM, PLATFORM, SECONDARY
 from tests.support.steward import Steward
@@ -63,6 +64,8 @@ CONTRACT = Contract(
     with_text=None,
     secrets=lambda site: {"password": _PASSWORD},
     builder=None,
+    # For a run over this kind alone.
+    optional_crds=[sonataflow.upstream_crd(sonataflow_platform.CONTRACT.crd)],
     upstream_crd=sonataflow.upstream_crd,
     adapt=_with_its_platform,
     environment=Platforms,
