@@ -53,12 +53,23 @@ def _under(prefix, fields):
 
 
 _DESTINATION = {
-    "ref.apiVersion": "v1", "ref.kind": "Service", "ref.name": "other", "ref.namespace": "other",
-    "ref.group": "example.com", "ref.address": "http", "uri": "/other", "CACerts": "PEM", "audience": "other",
+    "ref.apiVersion": "v1",
+    "ref.kind": "Service",
+    "ref.name": "other",
+    "ref.namespace": "other",
+    "ref.group": "example.com",
+    "ref.address": "http",
+    "uri": "/other",
+    "CACerts": "PEM",
+    "audience": "other",
 }
 _DATABASE = {
-    "secretRef.name": "other", "secretRef.userKey": "user", "secretRef.passwordKey": "password",
-    "serviceRef.name": "other", "serviceRef.namespace": "other", "serviceRef.port": 6432,
+    "secretRef.name": "other",
+    "secretRef.userKey": "user",
+    "secretRef.passwordKey": "password",
+    "serviceRef.name": "other",
+    "serviceRef.namespace": "other",
+    "serviceRef.port": 6432,
     "serviceRef.databaseName": "other",
     # It cannot stand beside serviceRef.
     "jdbcUrl": Later("tests/cluster/sonataflow/test_postgresql.py"),
