@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,20 @@ def load(path: str) -> list[Manifest]:
     if not found:
         raise BadInput(f"{path} holds no Kubernetes object.")
     return found
+
+
+def without_repeats(found: Sequence[Manifest], namespace: str, warn: Callable[[str], None]) -> list[Manifest]:
+    """Within one file the last word on an object stands, as with kubectl. `namespace` is for those that name none."""
+
+    def key(manifest: Manifest) -> tuple[str, ...]:
+        obj, group = manifest.obj, manifest.obj["apiVersion"].rpartition("/")[0]
+        return manifest.file, group, obj["kind"], obj["metadata"].get("namespace") or namespace, objects.name(obj)
+
+    last = {key(manifest): manifest for manifest in found}
+    for manifest in found:
+        if (winner := last[key(manifest)]) is not manifest:
+            warn(manifest.say("", f"it is left out, since {winner.place} gives it again"))
+    return list(last.values())
 
 
 def _files(path: Path) -> list[Path]:

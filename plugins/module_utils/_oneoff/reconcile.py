@@ -42,6 +42,8 @@ def _work(call: Call) -> Json:
 def _choose(cluster: Client, params: Json, found: list[manifests.Manifest] | None, journal: Journal) -> list[Target]:
     if found is None:
         return targets.select(cluster, params["resource"], params["namespace"], journal.warnings.append)
+    namespace = params["namespace"] or cluster.transport.connection.namespace
+    found = manifests.without_repeats(found, namespace, journal.warnings.append)
     return Applier(cluster, params["crds"], journal.applied).apply_all(found, params["namespace"])
 
 

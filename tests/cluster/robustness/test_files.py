@@ -158,7 +158,6 @@ LATER_FAULTS = [
     (MQ, "9: Rabbitmq mq: spec.volume_size: is required"),
     (MQ.replace("kind: Rabbitmq", "kind: RabbitMQ"), "7: RabbitMQ mq: kind: The cluster does not serve RabbitMQ in"),
     (MQ.replace("io/v1", "io/v2"), "(did you mean rabbitmq.improvado.io/v1?)"),
-    (GOOD, "6: ConfigMap first: it is also at"),
 ]
 
 
@@ -166,6 +165,17 @@ LATER_FAULTS = [
 def test_a_fault_in_a_later_document_applies_nothing(cluster, ns, tmp_path, is_new):
     for text, said in LATER_FAULTS:
         assert said in refusal(cluster, saved(tmp_path, GOOD, text), namespace=ns + "-new" * is_new)
+
+
+def test_of_an_object_given_twice_the_later_stands_but_only_within_one_file(cluster, api, ns, steward, tmp_path):
+    later = GOOD.replace("a: b", "c: d").replace("name: first", f"name: first, namespace: {ns}")
+    path = saved(tmp_path, GOOD, later)
+    results = [steward.call("reconcile", src=str(path), namespace=ns) for _run in range(2)]
+    assert [result["changed"] for result in results] == [True, False]
+    assert results[0]["warnings"] == [f"{path}:1: ConfigMap first: it is left out, since {path}:6 gives it again."]
+    assert api.require("ConfigMap", "first", ns)["data"] == {"c": "d"}
+    (tmp_path / "b.yaml").write_text(GOOD)
+    assert f"b.yaml:1: ConfigMap first: it is also at {path}:6" in refusal(cluster, tmp_path, namespace=ns)
 
 
 def test_a_change_that_the_server_forbids_applies_nothing_also_after_kubectl(cluster, ns, tmp_path):
