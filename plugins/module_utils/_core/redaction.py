@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from .._kube import objects
 from .._kube.objects import Json
 
 MASK = "********"
 # Masking a short or plain word, such as the password "rabbitmq", would garble messages and so give it away.
 # Those are hidden by position only.
 _ORDINARY = re.compile(r".{0,5}|[a-z][-a-z.]{0,14}", re.S)
+_MANIFEST = re.compile(r"\b(?:data|stringData)\W*:")
 _CREDENTIAL_NAME = re.compile(
     r"passw|pwd|secret|token|credential|connection_string|(?:access|api|private|user)_?key", re.I
 )
@@ -94,4 +96,7 @@ def _occurrences(value: str, text: str) -> Iterator[tuple[int, int]]:
 
 
 def _with_data(secret: Json, data: Json) -> Json:
-    return {key: data if key == "data" else value for key, value in secret.items() if key != "stringData"}
+    result = {key: data if key == "data" else value for key, value in secret.items() if key != "stringData"}
+    # Tools such as kapp keep the manifest that they applied in an annotation.
+    copies = {key: MASK for key, value in objects.annotations_of(secret).items() if _MANIFEST.search(value)}
+    return objects.merged(result, {"metadata": {"annotations": copies}}) if copies else result
