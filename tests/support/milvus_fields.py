@@ -90,7 +90,7 @@ _BY_PREFIX = {
         "runAsNonRoot": True,
         "toolImage": "registry.example/tool:1",
         "updateToolImage": True,
-        "dummyImage": "registry.example/none:1",
+        "dummyImage": Later("tests/cluster/milvus/test_settings.py"),
         "targetPortType": "integer",
         "disableMetric": _WITH_PROMETHEUS,
         "metricInterval": "15s",
@@ -145,7 +145,7 @@ VARIANTS = {
         _cluster(cdc={"replicas": 1}, proxy={"ingress": {"hosts": ["db.example.com"]}}),
     ),
     "coordinators": Variant(
-        rf"components\.({'|'.join(_OLD_ROLES)}|streamingMode|dummyImage)",
+        rf"components\.({'|'.join(_OLD_ROLES)}|streamingMode)",
         _cluster(image="milvusdb/milvus:v2.5.20", **{role: {"replicas": 1} for role in _OLD_ROLES}),
     ),
     "releases": Variant(

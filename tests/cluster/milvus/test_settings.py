@@ -189,3 +189,10 @@ def test_the_kafka_secret_and_the_active_config_map(site):
     assert stored(site, "green") == stored(site)
     change(site, components={"enableManualMode": True}, config={"log": {"level": "error"}})
     assert (stored(site, "green")["log"], stored(site)["log"]) == ({"level": "error"}, {"level": "warn"})
+
+
+def test_the_idle_slot_is_created_with_the_dummy_image(site):
+    site.create(mode="cluster", components={"dummyImage": "registry.example/none:1"})
+    site.until(lambda result: "querynode-1" in site.deployments())
+    pod = site.deployments()["querynode-1"]["spec"]["template"]["spec"]
+    assert pod["containers"][0]["image"] == "registry.example/none:1"
