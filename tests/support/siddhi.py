@@ -120,6 +120,8 @@ class Process:
         found = []
         for index in range(len(self.status["partialApps"])):
             volumes = self.pod(index)["volumes"]
-            (key,) = self.api.require("ConfigMap", volumes[-1]["configMap"]["name"], self.ns)["data"]
-            found.append((key.removesuffix(".siddhi"), volumes[0].get("persistentVolumeClaim", {}).get("claimName")))
+            source = volumes[-1]["configMap"]
+            (key,) = self.api.require("ConfigMap", source["name"], self.ns)["data"]
+            file = {item["key"]: item["path"] for item in source.get("items", [{"key": key, "path": key}])}[key]
+            found.append((file.removesuffix(".siddhi"), volumes[0].get("persistentVolumeClaim", {}).get("claimName")))
         return found

@@ -49,10 +49,28 @@ def leave(sp, parts, *, version=0, release="0.2.2", manager=MANAGER):
         if part.port:
             ports = [{"name": f"p{part.port}", "port": part.port}]
             create("v1", "Service", name, spec={"type": "ClusterIP", "selector": labels, "ports": ports})
+    sp.api.create(_ingress(sp, parts), manager=manager)
     listed = [{"deploymentName": f"{sp.name}-{index}", "app": [part.text]} for index, part in enumerate(parts)]
     status = {"status": "Ready", "currentVersion": version, "previousVersion": version, "partialApps": listed}
     sp.api.patch(siddhi.KIND, sp.name, sp.ns, {"status": status}, subresource="status", manager=manager)
     kubelet.settle(sp.api, sp.ns)
+
+
+def _ingress(sp, parts):
+    """As the API server shows one that was written as extensions/v1beta1."""
+    paths = [
+        {
+            "path": f"/{sp.name}-{index}/{part.port}(/|$)(.*)",
+            "pathType": "ImplementationSpecific",
+            "backend": {"service": {"name": f"{sp.name}-{index}", "port": {"number": part.port}}},
+        }
+        for index, part in enumerate(parts)
+        if part.port
+    ]
+    notes = {"kubernetes.io/ingress.class": "nginx", "nginx.ingress.kubernetes.io/rewrite-target": "/$2"}
+    metadata = {"name": "siddhi", "namespace": sp.ns, "annotations": notes}
+    spec = {"rules": [{"host": "siddhi", "http": {"paths": paths}}]}
+    return {"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": metadata, "spec": spec}
 
 
 def _make_volumes(create, spec, part, name, version):

@@ -48,6 +48,15 @@ def survey(run: Pass, seen: Inventory, look_up: Callable[[str], str | None]) -> 
     return found
 
 
+def matched(found: Sequence[Found], planned: Sequence[Part]) -> list[Found]:
+    """A name that looks like a split part's may be the user's own, which only the plan can tell."""
+    by_name = {part.identity.name: part.identity for part in planned}
+    return [
+        dataclasses.replace(item, identity=item.identity and by_name.get(item.identity.name, item.identity))
+        for item in found
+    ]
+
+
 def number_of(run: Pass, found: Sequence[Found]) -> int:
     return max([versions.number_in(run.status), *(item.version or 0 for item in found)])
 

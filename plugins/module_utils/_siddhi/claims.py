@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from .._core import claims, ownership
 from .._core.context import Pass
@@ -86,6 +86,14 @@ def keep(run: Pass, spec: Spec, seen: Inventory, name: str, identity: Identity) 
     if ownership.is_owned(live, run.resource):
         run.children[kinds.CLAIM] = name
     return live
+
+
+def announce_idle(run: Pass, seen: Inventory, mounted: Collection[str]) -> None:
+    """Nothing else would tell that a volume is still paid for, or where an app's state has stayed."""
+    for live in seen.ours(kinds.CLAIM):
+        name, app = objects.name(live), objects.annotations_of(live).get(names.TIED_APP)
+        if app and name not in mounted and not objects.is_deleting(live):
+            run.announce("ClaimKept", f"Claim {name} keeps the state of {app}, and no part mounts it.")
 
 
 def release(run: Pass, seen: Inventory) -> None:

@@ -32,7 +32,7 @@ def drop_parts(run: Pass, spec: Spec, seen: Inventory, version: Version) -> None
             run.announce(f"{kind}Deleted", f"{name} {kind.lower()} deleted successfully")
     for obj in workloads:
         if objects.name(obj) == names.parser(spec.name):
-            seen.delete(obj)
+            seen.delete(obj, is_idle=True)
 
 
 def drop_services(run: Pass, seen: Inventory, portless: Sequence[str]) -> None:

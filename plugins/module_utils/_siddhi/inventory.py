@@ -46,8 +46,8 @@ class Inventory:
         self._of(Kind.of(obj))[objects.name(obj)] = obj
         return obj
 
-    def delete(self, obj: Json) -> None:
-        self._run.delete(obj)
+    def delete(self, obj: Json, *, is_idle: bool = False) -> None:
+        self._run.delete(obj, is_idle=is_idle)
         self._of(Kind.of(obj))[objects.name(obj)] = None
 
     def _of(self, kind: Kind) -> dict[str, Json | None]:

@@ -22,6 +22,7 @@ def of_resource(redactor: Redactor, resource: Json) -> None:
     redactor.hide_key("script")
     redactor.hide_after(rf"[ \t-]*[\w.]{{0,60}}{_SECRET_WORD}[\w.]{{0,60}}: ")
     redactor.hide_after(r"[^\n]*?(?i:password)=")
+    redactor.hide_tail(r"://[^\s/:@]*:", r"[^\s/]+(?=@)")
 
 
 def learn(redactor: Redactor, obj: Json) -> None:
@@ -34,4 +35,6 @@ def learn(redactor: Redactor, obj: Json) -> None:
 
 
 def _hide_env(redactor: Redactor, env: Iterable[Json]) -> None:
-    redactor.hide(*(item.get("value", "") for item in env if re.search(_SECRET_WORD, item["name"])))
+    for item in env:
+        if re.search(_SECRET_WORD, item["name"]):
+            redactor.hide_variable(item["name"], item.get("value", ""))

@@ -44,6 +44,16 @@ def app_map(part: str, version: int) -> str:
     return f"{part}{version}"
 
 
+def app_file(part_name: str) -> str:
+    """The runner loads an app only from a file of its name."""
+    return part_name + APP_SUFFIX
+
+
+def key_of(file: str) -> str:
+    """The ConfigMap key that holds a file."""
+    return file.replace("&", "_")
+
+
 def config_map(holder: str) -> str:
     return f"{holder}-depyml"
 

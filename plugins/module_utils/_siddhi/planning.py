@@ -58,12 +58,13 @@ def decide(run: Pass, inputs: Inputs, stored: Version | None, seen: Inventory) -
 
 def _at_first_contact(run: Pass, inputs: Inputs, seen: Inventory) -> Decision:
     found = adoption.survey(run, seen, inputs.values.look_up)
-    earlier = [item.identity for item in found]
-    known = [identity for identity in earlier if identity]
+    known = [item.identity for item in found if item.identity]
     number = adoption.number_of(run, found)
     new = _analysed(inputs, known, tuple(dict.fromkeys(identity.app for identity in known)), number, is_first=True)
     if not found:
         return Decision(new, is_new=True)
+    found = adoption.matched(found, new.parts)
+    earlier = [item.identity for item in found]
     if kept := adoption.kept_parts(inputs.spec, seen, found, new.parts):
         return Decision(adoption.as_version(new, found, kept), earlier)
     next_maps = _app_maps(inputs.spec, new.parts, number + 1)

@@ -19,16 +19,20 @@ class Volumes:
     """The names of what a part mounts; empty for what it does not."""
 
     apps: str
+    #: The one file that `apps` is to show.
+    app_file: str
     config: str = ""
     claim: str = ""
 
 
 def build(spec: Spec, labels: dict[str, str], ports: tuple[int, ...], volumes: Volumes) -> Json:
     apps_folder, config_folder = f"{spec.home}siddhi-files/", f"{spec.home}tmp/configs/"
+    key = names.key_of(volumes.app_file)
+    renaming = {} if key == volumes.app_file else {"items": [{"key": key, "path": volumes.app_file}]}
     mounts: list[tuple[str, str, Json]] = [
         (volumes.claim, state_folder(spec), {"persistentVolumeClaim": {"claimName": volumes.claim}}),
         (volumes.config, config_folder, {"configMap": {"name": volumes.config}}),
-        (volumes.apps, apps_folder, {"configMap": {"name": volumes.apps}}),
+        (volumes.apps, apps_folder, {"configMap": {"name": volumes.apps, **renaming}}),
     ]
     # An apply refuses a port that is listed twice.
     named_ports = {f"p{port}": port for port in ports if port != HEALTH_PORT} | {"hport": HEALTH_PORT}

@@ -68,7 +68,7 @@ def _record(run: Pass, version: Version) -> None:
 def _deploy(run: Pass, spec: Spec, defaults: Defaults, seen: Inventory, version: Version) -> bool:
     """Returns whether every object was written. One part's failure does not hold the others up."""
     mounts = claims.assign(spec, seen, version.parts)
-    parts = [Workload(run, spec, seen, version, index, mounts.get(index, "")) for index in range(len(version.parts))]
+    parts = [Workload(run, spec, seen, version, index, mounts) for index in range(len(version.parts))]
     if any(nats.is_needed_by(spec, part) for part in version.parts):
         with run.step(), failures.named("NATSCreationError"):
             nats.create(run)
@@ -84,6 +84,8 @@ def _deploy(run: Pass, spec: Spec, defaults: Defaults, seen: Inventory, version:
     with run.step(), failures.named("IngressCreationError"):
         ingress.keep(run, defaults, seen, {each.name: each.part.ports for each in done if each.part.ports}, undone)
     is_complete = not run.stops
+    if is_complete and version.is_update:
+        claims.announce_idle(run, seen, mounts.values())
     for workload in done:
         with run.step():
             workload.resize_claim()

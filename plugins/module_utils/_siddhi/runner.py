@@ -75,7 +75,8 @@ def parse(text: str) -> Runner:
     yaml = libraries.require("yaml", "PyYAML")
     try:
         values = yaml.safe_load(text)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    # A value that does not fit its tag, as in `!!bool maybe`, gives Python's own errors.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:
         # The library's own message quotes the line, which may hold a password.
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from .._core import templates
+from collections.abc import Mapping
+
+from .._core import deployments, templates
 from .._core.context import Pass
 from .._core.reader import DNS_LABEL, Form
 from .._core.stops import Refused
 from .._kube import kinds, objects
 from .._kube.objects import Json
-from . import claims, failures, masking, names, podtemplate
+from . import claims, failures, inventory, masking, names, podtemplate
 from .inventory import Inventory
 from .podtemplate import Volumes
 from .spec import Spec
@@ -20,12 +22,17 @@ _VOLUME_NAME = Form(
 
 
 class Workload:
-    def __init__(self, run: Pass, spec: Spec, seen: Inventory, version: Version, index: int, claim: str) -> None:
+    def __init__(
+        self, run: Pass, spec: Spec, seen: Inventory, version: Version, index: int, mounts: Mapping[int, str]
+    ) -> None:
+        """`mounts` has the claim of each index that has one."""
         self._run, self._spec, self._seen, self._version = run, spec, seen, version
         self.part = version.parts[index]
         self.name = names.deployment(spec.name, index)
         holder = self.name if self.part.persistent else spec.name if spec.runner.text else ""
-        self.volumes = Volumes(version.app_maps[index], holder and names.config_map(holder), claim)
+        file, claim = names.app_file(self.part.identity.name), mounts.get(index, "")
+        self.volumes = Volumes(version.app_maps[index], file, holder and names.config_map(holder), claim)
+        self._claims_of_others = set(mounts.values()) - {claim}
 
     def keep(self) -> None:
         """A failure skips the later steps."""
@@ -36,7 +43,7 @@ class Workload:
                 claims.keep(self._run, self._spec, self._seen, self.volumes.claim, self.part.identity)
             if self.volumes.config:
                 self._keep_file(self.volumes.config, self.volumes.config, self._configuration())
-            self._keep_file(self.volumes.apps, self.part.identity.name + names.APP_SUFFIX, self.part.text)
+            self._keep_file(self.volumes.apps, names.key_of(self.volumes.app_file), self.part.text)
         # A selector cannot change, and upstream's holds the release that made it.
         labels = objects.dig(live, "spec", "selector", "matchLabels") or names.selector(self.name)
         is_correction = self._version.is_applied and live and live["spec"].get("replicas") != 1
@@ -86,10 +93,18 @@ class Workload:
         # An adopted template, which has no fsGroup, keeps its strategy too.
         has_one_writer = self.volumes.claim and objects.dig(decision.template, "spec", "securityContext", "fsGroup")
         rolling = {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 0, "maxSurge": 2}}
-        strategy = {"type": "Recreate", "rollingUpdate": None} if has_one_writer else rolling
+        stops_first = has_one_writer or (live and self._hands_claim_over(live))
+        strategy = {"type": "Recreate", "rollingUpdate": None} if stops_first else rolling
         body = {"replicas": 1, "selector": {"matchLabels": labels}, "strategy": strategy}
         manifest = decision.into(kinds.DEPLOYMENT.manifest(spec.namespace, self.name, self._metadata(), spec=body))
         self._tell(live, self._run.apply(manifest, live, whole=decision.whole, restarts=decision.restarts))
+
+    def _hands_claim_over(self, live: Json) -> bool:
+        """Whether its old pod may hold a claim that is now another part's. A surge would keep it writing there."""
+        if self._claims_of_others.intersection(inventory.mounted(live)):
+            return True
+        has_old_pod = deployments.count(live, "replicas") > deployments.count(live, "updatedReplicas")
+        return live["spec"]["strategy"]["type"] == "Recreate" and (has_old_pod or not deployments.is_observed(live))
 
     def _keep_service(self, labels: dict[str, str]) -> None:
         """The type is left out, so that it is ClusterIP until the user says otherwise."""

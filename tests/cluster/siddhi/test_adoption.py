@@ -5,7 +5,7 @@ from __future__ import annotations
 import pytest
 
 from tests.lab import kubelet
-from tests.support import siddhi
+from tests.support import old_operator, siddhi
 from tests.support.siddhi import CLAIM, OWN_NATS, app, scripts
 from tests.support.siddhi_upstream import MANAGER, Deployed, leave
 
@@ -27,24 +27,33 @@ PROCESS = Deployed(
 
 
 def workloads(sp):
-    found = [obj for obj in sp.api.list("Deployment", sp.ns) if obj["metadata"]["name"] != "sp-parser"]
-    return [obj["spec"] for obj in found], {name: uid for name, uid in sp.uids("Pod").items() if "parser" not in name}
+    found = [obj for obj in sp.api.list("Deployment", sp.ns) if is_part(obj["metadata"]["name"])]
+    pods = {name: uid for name, uid in sp.uids("Pod").items() if is_part(name)}
+    ingresses = [(obj["metadata"]["annotations"], obj["spec"]) for obj in sp.api.list("Ingress", sp.ns)]
+    return [obj["spec"] for obj in found], pods, sp.uids("Service").get("sp-0"), ingresses
+
+
+def is_part(name):
+    return name.startswith("sp-") and "parser" not in name
 
 
 def take_over(sp):
+    old = old_operator.start(sp.api, sp.ns)
     before, texts = workloads(sp), sp.status["partialApps"]
-    assert not [change for change in sp.once(check=True)["changes"] if "restarts" in change]
+    result = sp.steward.call("takeover", kinds=[siddhi.MODULE], namespace=sp.ns, old_operator=[old], wait=0)
+    assert (result.get("failed"), result["disruptions"]) == (None, []), result.get("msg")
     sp.settle()
     assert (workloads(sp), sp.status["partialApps"]) == (before, texts)
     assert (sp.get("Deployment", "-parser"), sp.get("Service", "-parser")) == (None, None)
     sp.assert_quiet()
 
 
-@pytest.mark.parametrize("manager", [MANAGER, "restore-tool"])
+@pytest.mark.parametrize("manager", [MANAGER, pytest.param("restore-tool", marks=pytest.mark.full)])
 def test_order_selector_and_claims_are_kept(sp, api, ns, manager):
     texts = {name: app(name, stateful=True) for name in "AB"}
     api.create(siddhi.config_map(ns, "apps", texts))
     env = [{"name": "TWICE", "value": "1"}, {"name": "TWICE", "value": "2"}]
+    env += [{"name": "EMPTY", "value": ""}, {"name": "IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}]
     sp.create(apps=[{"configMap": "apps"}], persistentVolumeClaim=CLAIM, container={"name": "", "env": env})
     leave(sp, [Deployed(name, texts[name], 8080, True) for name in "BA"], version=2, release="0.2.0", manager=manager)
     injected = {"containers": [{"name": "siddhi-runner-runtime", "env": [{"name": "AGENT", "value": "on"}]}]}
@@ -62,7 +71,8 @@ def test_order_selector_and_claims_are_kept(sp, api, ns, manager):
     assert (service["selector"]["siddhi.io/version"], [port["port"] for port in service["ports"]]) == ("0.2.0", [8081])
     assert sp.get("Deployment", "-1")["spec"]["strategy"] == {"type": "Recreate"}
     assert [volume["name"] for volume in sp.pod(1)["volumes"]] == ["sp-1-pvc", "sp-1-depyml", "sp-13"]
-    assert sp.pod(1)["containers"][0]["env"] == env[1:]
+    found = [(item["name"], item.get("value")) for item in sp.pod(1)["containers"][0]["env"]]
+    assert sorted(found) == [("EMPTY", None), ("IP", None), ("TWICE", "2")]
     assert sp.uids(PVC) == claims
 
 
@@ -98,10 +108,13 @@ def test_an_edit_that_upstream_never_saw_starts_a_version(sp, api, ns):
 
 
 def test_a_claim_that_the_user_made_for_upstream_stays_theirs(sp, api, ns):
-    text = app("A", stateful=True)
-    leave(sp.create(apps=scripts(text), persistentVolumeClaim=CLAIM), [Deployed("A", text, 8080, True)])
+    # This app is not split, whatever its name suggests.
+    name = PASSTHROUGH.name
+    text = app(name, stateful=True)
+    leave(sp.create(apps=scripts(text), persistentVolumeClaim=CLAIM), [Deployed(name, text, 8080, True)])
     api.patch(PVC, "sp-0-pvc", ns, {"metadata": {"ownerReferences": None}})
     take_over(sp)
+    assert sp.get(PVC, "-0-pvc")["metadata"]["annotations"]["steward.operators/siddhi-app"] == name
     sp.edit(apps=[])
     sp.settle("stopped")
     assert not {"ownerReferences", "deletionTimestamp"} & sp.get(PVC, "-0-pvc")["metadata"].keys()

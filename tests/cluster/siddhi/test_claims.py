@@ -21,6 +21,7 @@ def test_the_survivor_of_two_stays_on_its_own_volume(sp):
     sp.edit(apps=stateful("B"))
     sp.settle()
     assert (sp.running(), sp.uids(PVC), set(sp.uids("Deployment"))) == ([("B", "sp-1-pvc")], claims, {"sp-0"})
+    assert sp.events()["ClaimKept", "Claim sp-0-pvc keeps the state of A, and no part mounts it."] == 1
 
     sp.edit(apps=stateful("BCA"))
     sp.once()
@@ -45,6 +46,21 @@ def test_a_claim_outlasts_the_end_of_splitting_and_a_lost_status(sp, api, ns):
     sp.edit(apps=stateful("A"))
     sp.settle()
     assert (sp.running(), sp.uids(PVC), sp.status["currentVersion"]) == ([("A", "sp-1-pvc")], claims, 2)
+
+
+def test_a_claim_that_moves_on_is_let_go_even_if_the_part_in_its_place_never_starts(sp):
+    sp.create(apps=stateful("A"), persistentVolumeClaim=CLAIM).settle()
+    (writer,) = sp.uids("Pod")
+    sp.edit(messagingSystem=OWN_NATS)
+
+    def has_stopped():
+        sp.once()
+        return writer not in sp.uids("Pod")
+
+    wait_for(has_stopped, 60, "the pod that held the claim to be stopped")
+    sp.settle()
+    assert [claim for name, claim in sp.running()] == [None, "sp-0-pvc"]
+    assert sp.get("Deployment", "-0")["spec"]["strategy"]["rollingUpdate"] == {"maxUnavailable": 0, "maxSurge": 2}
 
 
 def test_retained_claims_outlive_their_app_and_the_resource(sp):

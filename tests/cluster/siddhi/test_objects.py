@@ -147,14 +147,16 @@ def test_split_parts_keep_their_names_and_the_status_can_be_lost(sp, api, ns):
     assert (sp.status["inputHash"], sp.status["partialApps"]) == (before["inputHash"], before["partialApps"])
 
 
-def test_no_result_or_diff_holds_an_apps_text(sp):
-    results = [sp.create(apps=scripts(app("A"), app("B"))).once(diff=True)]
+def test_no_result_or_diff_holds_an_apps_text_or_a_password(sp):
+    env = [{"name": "DB_PASSWORD", "value": "changeme"}, {"name": "BROKER", "value": "amqp://me:letmein@broker/"}]
+    results = [sp.create(apps=scripts(app("A"), app("B")), container={"env": env}).once(diff=True)]
     sp.edit(apps=scripts(app("C")))
     results += [sp.once(check=True, diff=True), sp.once(diff=True)]
     sp.annotate("steward.operators/paused", "true")
     results.append(sp.once())
     assert "B.siddhi: '********'" in json.dumps(results[2]["diff"])
-    assert "define stream" not in json.dumps(results)
+    assert "amqp://me:********@broker/" in json.dumps(results[0]["diff"])
+    assert [word for word in ("define stream", "changeme", "letmein") if word in json.dumps(results)] == []
 
 
 def test_what_has_no_effect_is_named_once_in_each_version(sp):
@@ -177,12 +179,8 @@ def test_each_of_upstreams_apps_settles(sp, api, ns, shared):
     files = sorted((shared / "samples/siddhi/apps").glob("*.siddhi"))
     texts = {f"app{index:02}": path.read_text(encoding="utf-8") for index, path in enumerate(files)}
     api.create(siddhi.config_map(ns, "apps", texts))
-    result = sp.create(apps=[{"configMap": "apps"}], persistentVolumeClaim=CLAIM).once()
-    # The runner wants the file named after the app, and no ConfigMap key can hold an ampersand.
-    assert (result["reason"], files[0].stem) == ("ParserFailed", "AsyncBatching&Processing")
-    assert "key app00" in result["message"]
-    api.patch("ConfigMap", "apps", ns, {"data": {"app00": texts["app00"].replace("&", "And")}})
-    sp.settle()
+    sp.create(apps=[{"configMap": "apps"}], persistentVolumeClaim=CLAIM).settle()
     assert sp.brief() == ("Ready", f"{len(files)}/{len(files)}", 0, 0)
-    assert [name for name, claim in sp.running()] == [path.stem.replace("&", "And") for path in files]
+    assert [name for name, claim in sp.running()] == [path.stem for path in files]
+    assert [part["app"] for part in sp.status["partialApps"]] == [[text] for text in texts.values()]
     sp.assert_quiet()

@@ -36,12 +36,13 @@ def test_a_topic_within_one_app_needs_no_advisory():
     assert corpus.plan(f"@App:name('Shop') {both.replace('Inlet', 'Outlet', 1)}").advisories == ()
 
 
-def test_a_deployed_text_is_described_as_it_was_planned():
-    topic = cases.source("type='inMemory', topic='t'")
-    linked = f"@App:name('Linked') {topic} from Inlet insert into T"
-    for messaging in (None, corpus.NATS):
-        for part in corpus.plan(corpus.OWN["orders"], corpus.OWN["patterns"], linked, messaging=messaging).parts:
-            assert analysis.describe(part.text) == part
+def test_a_runner_of_nested_aliases_is_not_spelt_out():
+    endless = ["x"]
+    for _ in range(40):
+        endless = [endless, endless]
+    entry = {"name": endless, "type": endless, "namespace": "source"}
+    runner = {"refs": [{"ref": entry}], "extensions": [{"extension": entry}]}
+    assert corpus.plan("@App:name('A') " + cases.source("type='tcp'"), runner=runner).parts[0].ports == (9892,)
 
 
 def test_only_a_plain_difference_from_what_is_deployed_counts():

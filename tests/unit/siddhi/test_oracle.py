@@ -87,8 +87,6 @@ def test_the_engine_builds_every_part_with_its_ports():
 
 def test_the_engine_agrees_on_upstreams_apps_and_every_part_compiles(shared):
     apps = corpus.samples(shared)
-    with pytest.raises(AppError, match="ConfigMap key"):
-        corpus.plan(apps.pop("AsyncBatching&Processing"))
     planned = [part for each in (None, corpus.NATS) for part in corpus.plan(*apps.values(), messaging=each).parts]
     found = siddhi.inspect([(part.text, "") for part in planned])
     built = 0

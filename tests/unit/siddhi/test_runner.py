@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pytest
 import yaml
+from ansible_collections.steward.operators.plugins.module_utils._core.stops import Refused
 from ansible_collections.steward.operators.plugins.module_utils._siddhi import runner
 
 
@@ -21,3 +22,9 @@ def test_a_claim_gets_snapshots_and_the_rest_keeps_its_meaning(text):
 def test_a_block_of_the_users_own_is_left_as_it_is(key):
     text = f"{key}:\n  config: {{location: /data}}\n"
     assert (runner.parse(text).for_state(has_claim=True), runner.parse(text).location) == (text, "/data")
+
+
+@pytest.mark.parametrize("text", ["a: !!bool maybe", "a: !!timestamp soon", "a: !!int ''"])
+def test_what_yaml_cannot_load_is_refused(text):
+    with pytest.raises(Refused, match=r"spec\.runner is not YAML"):
+        runner.parse(text)

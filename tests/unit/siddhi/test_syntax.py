@@ -74,7 +74,10 @@ def test_an_error_gives_app_line_and_column(line, words):
         ("-- @App:name('A')\ndefine stream S (a int)", "has no name"),
         ("@App:name('A') @App:name('B') define stream S (a int)", "two names"),
         ("@App:name('A') ~", "defines nothing"),
-        *((f"@App:name('{name}') define stream S (a int)", "ConfigMap key") for name in ("a b", "..a", "", "a" * 247)),
+        *(
+            (f"@App:name('{name}') define stream S (a int)", "ConfigMap key")
+            for name in ("a b", "a/b", "a*", "..a", "", "a" * 247)
+        ),
     ],
 )
 def test_an_app_needs_a_usable_name_and_a_definition(text, words):

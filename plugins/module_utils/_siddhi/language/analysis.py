@@ -11,9 +11,9 @@ from .model import App, Identity, Messaging, Part, Plan, Role
 from .outline import Outline
 from .parser import preload
 from .script import Script
-from .transports import Defaults, Transport
+from .transports import Defaults
 
-__all__ = ["describe", "plan", "preload", "same_app"]
+__all__ = ["plan", "preload", "same_app"]
 
 
 def plan(
@@ -48,38 +48,12 @@ def plan(
         if messaging and app.has_queries:
             parts += splitting.Splitter(app, messaging, namer).parts()
         else:
-            parts.append(_whole(app, state.holds_state(app)))
+            parts.append(_whole(app))
         advisories += advice.on_app(app, {*deferred, *(env or ())}, split=bool(messaging and app.has_queries))
     advisories += [*advice.on_names(parts, known), *advice.on_messaging(parts, messaging)]
     return Plan(tuple(parts), tuple(dict.fromkeys(advisories)), tuple(sorted(values)))
 
 
-def describe(
-    text: str, *, runner: Mapping[str, Any] | None = None, look_up: variables.LookUp = variables.no_value
-) -> Part:
-    """Analyse a text that is already deployed, as it is."""
-    app = outline.read(Script(App("status.partialApps", text), {}, look_up), Defaults(runner))
-    identity = identities.from_name(app.name)
-    if identity.name == identity.app:
-        return _whole(app, state.holds_state(app))
-    sources = [source for stream in app.streams for source in stream.sources]
-    sinks = [sink for stream in app.streams for sink in stream.sinks]
-    if identity.role is Role.PASSTHROUGH:
-        return _whole(app, any(map(state.source_holds_state, sources)), uses_messaging=True)
-    # A source that stands in for an inMemory topic does not make its app stateful.
-    own = [each for each in sources if not _is_generated(app, each) or _carries_stream(each, identity)]
-    persistent = any(map(state.source_holds_state, own)) or state.beyond_sources(app)
-    return _whole(app, persistent, uses_messaging=any(_is_generated(app, each) for each in sources + sinks))
-
-
-def _whole(app: Outline, persistent: bool, uses_messaging: bool = False) -> Part:
+def _whole(app: Outline) -> Part:
     ports = splitting.listening(app, app.streams)
-    return Part(identities.from_name(app.name), app.script.text, ports, persistent, uses_messaging)
-
-
-def _is_generated(app: Outline, transport: Transport) -> bool:
-    return app.script.text.startswith(f"@{transport.note.name}(type='nats',cluster.id=", transport.note.node.start)
-
-
-def _carries_stream(source: Transport, identity: Identity) -> bool:
-    return (source.option("destination") or "").startswith(f"{identity.app}_")
+    return Part(Identity(app.name, app.name, Role.MAIN), app.script.text, ports, state.holds_state(app))

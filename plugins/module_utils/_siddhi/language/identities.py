@@ -18,7 +18,8 @@ _GENERATED = {
 # Changing this would rename every part, and so orphan its snapshots.
 _NAMESPACE = uuid.UUID("6f1d2c0e-8b5a-4f43-9c57-3a1e7d94b2c8")
 _PASSTHROUGH_NUMBERS = 99999
-_USABLE = re.compile(r"(?!\.\.)[-._a-zA-Z0-9]+")
+# What a ConfigMap key can hold, and `&`, which one of Siddhi's own samples has and files, URLs and subjects all take.
+_USABLE = re.compile(r"(?!\.\.)[-._&a-zA-Z0-9]+")
 #: A ConfigMap key has 253 characters at most, and ends in `.siddhi`.
 MAX_LENGTH = 246
 

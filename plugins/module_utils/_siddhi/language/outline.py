@@ -90,7 +90,7 @@ def _name(script: Script, tree: Node) -> tuple[str, Token]:
     if not identities.is_usable(name):
         raise script.error(
             token.start,
-            "the app's name becomes a ConfigMap key, so it can hold only letters, digits, '-', '_' and '.', "
+            "the app's name becomes a ConfigMap key, so it can hold only letters, digits, '-', '_', '.' and '&', "
             f"{identities.MAX_LENGTH} at most, and cannot start with '..'. Rename the app.",
         )
     return name, token

@@ -34,10 +34,8 @@ def source_holds_state(source: Transport) -> bool:
 
 
 def holds_state(app: Outline) -> bool:
-    return any(source_holds_state(each) for stream in app.streams for each in stream.sources) or beyond_sources(app)
-
-
-def beyond_sources(app: Outline) -> bool:
+    if any(source_holds_state(each) for stream in app.streams for each in stream.sources):
+        return True
     sinks = [sink.type for stream in app.streams for sink in stream.sinks]
     if any(kind in _STATEFUL_SINKS or variables.names(kind) for kind in sinks):
         return True

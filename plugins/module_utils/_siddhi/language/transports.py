@@ -15,11 +15,11 @@ class Defaults:
 
     def __init__(self, runner: Mapping[str, Any] | None) -> None:
         self.refs = {
-            str(ref.get("name")): _properties(ref) | ({"type": str(ref["type"])} if ref.get("type") else {})
+            _text(ref, "name"): _properties(ref) | ({"type": _text(ref, "type")} if _text(ref, "type") else {})
             for ref in _entries(runner, "refs", "ref")
         }
         self.sources = {
-            str(extension.get("name")).lower(): _properties(extension)
+            _text(extension, "name").lower(): _properties(extension)
             for extension in _entries(runner, "extensions", "extension")
             if extension.get("namespace") == "source"
         }
@@ -72,6 +72,12 @@ def _properties(entry: Mapping[str, Any]) -> dict[str, str]:
     found = entry.get("properties")
     pairs = found.items() if isinstance(found, Mapping) else ()
     return {str(key).lower(): str(value) for key, value in pairs if isinstance(value, (str, int, float))}
+
+
+def _text(entry: Mapping[str, Any], key: str) -> str:
+    """Never a list or map, which YAML's aliases can make endless to spell out."""
+    value = entry.get(key)
+    return str(value) if isinstance(value, (str, int, float)) else ""
 
 
 def _field(mapping: Any, key: str) -> Any:
