@@ -56,13 +56,12 @@ _SOURCE = Path(__file__).with_name("SiddhiOracle.java")
 
 def install() -> str:
     """Return the class path of the oracle, which is fetched and compiled on first use."""
-    maven.java()
     jars = maven.class_path("siddhi", JARS, transitive=False)
     classes = tools.TOOLS / "jars" / "siddhi-oracle"
 
     def compile_into(target: Path) -> None:
         shutil.rmtree(target, ignore_errors=True)
-        _run(["javac", "-proc:none", "-cp", jars, "-d", str(target), str(_SOURCE)])
+        _run([maven.java("javac"), "--release", "11", "-proc:none", "-cp", jars, "-d", str(target), str(_SOURCE)])
 
     tools.build_once(classes, f"{_SOURCE.name} {hashlib.sha256(_SOURCE.read_bytes()).hexdigest()[:12]}", compile_into)
     return f"{classes}{os.pathsep}{jars}"
@@ -99,6 +98,6 @@ if __name__ == "__main__":
     try:
         install()
     except LabError as error:
-        # Java is optional: the tests that need it say so when they are skipped.
+        # Optional: the tests that need it say so when they are skipped.
         print(f"Siddhi's compiler is not installed: {error}", file=sys.stderr)
         sys.exit(bool(os.environ.get("CI")))

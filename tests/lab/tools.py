@@ -52,6 +52,9 @@ OPERATOR_PACKAGE = "github.com/operator-framework/ansible-operator-plugins/cmd/a
 # The `go` line of that release's go.mod.
 GO_VERSION = "1.26.3"
 
+# Installed only where PATH has none.
+JAVA = {"openjdk": "17.0.18", "maven": "3.9.16"}
+
 MILVUS = "milvus"
 
 NAMES = (*CONDA, MILVUS, OPERATOR)
@@ -73,6 +76,11 @@ def require(name: str) -> Path:
 def program(name: str, executable: str) -> Path:
     """Return the path of one executable of the tool `name`."""
     return require(name) / "bin" / executable
+
+
+def java_prefix() -> Path:
+    """Return the prefix of a JDK with Maven, installing it first if need be."""
+    return _conda("java", JAVA)
 
 
 def link_collection() -> None:
