@@ -42,7 +42,9 @@ def plan(run: Pass, spec: Spec, secrets: Secrets, seen: Observed) -> Plan:
     container = _container(run, spec, live, earlier, had_image=bool(said.get("imageGiven")))
     running = podtemplate.stamps_of(earlier)
     if live:
-        known = rotation.record_in(seen.digests), rotation.digests_in(seen.shared_digests)
+        # Another gateway may have put a digest there, so the shared ones count only where we have no word of our own.
+        shared = None if record and rotation.is_intact(seen.digests) else seen.shared_digests
+        known = rotation.record_in(seen.digests), rotation.digests_in(shared)
         rolled_out = rotation.decide(spec.references, secrets, running, *known, is_takeover=not record)
     else:
         rolled_out = rotation.fresh(spec.references, secrets)

@@ -36,14 +36,16 @@ _SECRET_RETRY_SECONDS = 30
 
 def reconcile(run: Pass) -> None:
     live = run.get(kinds.DEPLOYMENT, names.workload(run.name))
-    masking.hide_logins(run, live)
+    masking.of_deployment(run.redactor, live)
     run.details[:] = [json.dumps(objects.without_server_fields(run.resource), indent=2)]
     status.set_image(run, live)
-    upgrade.pass_gate(run, live)
+    copies = selector_migration.find_copies(run)
+    for item in copies:
+        masking.of_deployment(run.redactor, item)
+    upgrade.pass_gate(run, live, is_migrating=bool(copies) or selector_migration.is_due(live))
     spec, found = _validate(run)
     secrets.label_resource(run, found)
     seen = observed.read(run, live)
-    copies = selector_migration.find_copies(run)
     seen = dataclasses.replace(seen, deployment=selector_migration.advance(run, spec, found, live, copies))
     live = deployment.write(run, deployment.plan(run, spec, found, seen), seen)
     status.set_image(run, live)
@@ -58,6 +60,7 @@ def reconcile(run: Pass) -> None:
     with run.step():
         autoscaler.keep(run, spec, seen.autoscaler)
     selector_migration.finish(run, live, copies)
+    upgrade.record_version(run)
     status.judge(run, live)
 
 
@@ -88,6 +91,7 @@ OPERATOR = Operator(
     predecessors=("manager", "apicast-operator"),
     conclude=lambda run, verdict: status.set_autoscaling(run),
     as_stored=upgrade.as_stored,
+    mask=masking.of_resource,
     blocks_deletion=False,
     error_reason=status.ERROR_REASON,
     settings=(deployment.IMAGE, upgrade.OPERATOR_VERSION, upgrade.THREESCALE_VERSION),

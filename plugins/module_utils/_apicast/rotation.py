@@ -47,13 +47,18 @@ def digests_in(stored: Json | None) -> dict[str, str]:
 
 
 def record_in(stored: Json | None) -> Record:
-    entries = (templates.read_record(stored, names.STAMPS_RECORD, _FORMAT) or {}).get("stamps")
     digests = digests_in(stored)
     return {
         key: RolledOut(name, digests[name], str(objects.dig(entry, "version")))
-        for key, entry in (entries.items() if isinstance(entries, dict) else ())
+        for key, entry in (_entries(stored) or {}).items()
         if (name := str(objects.dig(entry, "secret"))) in digests
     }
+
+
+def is_intact(stored: Json | None) -> bool:
+    """Whether the record has every Secret that the last pass found watched."""
+    entries = _entries(stored)
+    return entries is not None and entries.keys() == record_in(stored).keys()
 
 
 def write(run: Pass, record: Record, stored: Json | None) -> None:
@@ -95,12 +100,14 @@ def decide(
         else:
             is_current = is_takeover and reference.purpose in _UNSTAMPED
         decided[key] = kept if is_current else _as_it_is(secret)
-        if not is_current and key in record and record[key].stamp == kept.stamp == secret.version:
-            # A planned edit of the Secret has new data under the old resourceVersion.
-            decided[key] = RolledOut(secret.name, secret.digest, f"{secret.version}+1")
     if objects.has_labels(running, stamps(decided)):
         return decided
     return {key: entry if entry.stamp else _as_it_is(secrets[entry.secret]) for key, entry in decided.items()}
+
+
+def _entries(stored: Json | None) -> Json | None:
+    entries = (templates.read_record(stored, names.STAMPS_RECORD, _FORMAT) or {}).get("stamps")
+    return entries if isinstance(entries, dict) else None
 
 
 def _watched(named: Iterable[Reference], secrets: Secrets) -> list[Reference]:

@@ -42,13 +42,12 @@ def digest(data: Mapping[str, bytes]) -> str:
     return hashlib.sha256(b"".join(key.encode() + data[key] for key in sorted(data))).hexdigest()
 
 
-def summary(stored: Json, resource: Json) -> Secret:
-    data, metadata, is_owned = secrets.decoded(stored), stored["metadata"], ownership.is_owned(stored, resource)
+def summary(run: Pass, stored: Json) -> Secret:
+    data, metadata, is_owned = secrets.decoded(stored), stored["metadata"], ownership.is_owned(stored, run.resource)
     return Secret(
         name=metadata["name"],
         uid=metadata["uid"],
-        # A Secret that is only planned has none.
-        version=metadata.get("resourceVersion", "0"),
+        version=run.client.version_of(stored),
         keys=tuple(sorted(data)),
         digest=digest(data),
         is_owned=is_owned,
@@ -65,7 +64,7 @@ def read(run: Pass, named: Iterable[Reference]) -> tuple[Secrets, list[str]]:
             stored[reference.secret] = run.get(kinds.SECRET, reference.secret)
         faults = _faults(reference, stored[reference.secret])
         problems += [f"{reference.path}: Secret {reference.secret} {fault}" for fault in faults]
-    return {name: summary(secret, run.resource) for name, secret in stored.items() if secret}, problems
+    return {name: summary(run, secret) for name, secret in stored.items() if secret}, problems
 
 
 def portal_fault(url: bytes) -> str | None:

@@ -32,11 +32,15 @@ def find_copies(run: Pass) -> list[Json]:
     return found + ([upstreams] if upstreams and ownership.is_owned(upstreams, run.resource) else [])
 
 
+def is_due(live: Json | None) -> bool:
+    return live is not None and "rht.comp_ver" in _selector(live)
+
+
 def advance(run: Pass, spec: Spec, secrets: Secrets, live: Json | None, copies: list[Json]) -> Json | None:
     """Returns the Deployment once it has the right selector, or None if there is nothing to make it from."""
     ownership.wait_if_deleting(live)
     stand_in = next((item for item in copies if not objects.is_deleting(item)), None)
-    if live and "rht.comp_ver" in _selector(live):
+    if live and is_due(live):
         service.keep(run, spec)
         stand_in = stand_in or _make_copy(run, live)
         if not _is_serving(stand_in):
@@ -47,7 +51,7 @@ def advance(run: Pass, spec: Spec, secrets: Secrets, live: Json | None, copies: 
         ownership.wait_if_deleting(live)
     if live is None and stand_in:
         stamps = rotation.stamps(rotation.fresh(spec.references, secrets))
-        return run.create(run.owned(_successor(spec, stand_in, stamps)))
+        return _create(run, _successor(spec, stand_in, stamps))
     return live
 
 
@@ -66,8 +70,12 @@ def _make_copy(run: Pass, live: Json) -> Json:
         _clone(live, name),
         {"spec": {"selector": {"matchLabels": marker}, "template": {"metadata": {"labels": marker}}}},
     )
+    return _create(run, body)
+
+
+def _create(run: Pass, body: Json) -> Json:
+    """A plan gets no further than the next wait, and must tell at either step that pods are replaced."""
     made = run.create(run.owned(body))
-    # A plan gets no further than this, and must tell that the pods will be replaced.
     run.changes.add(Change.of(None, made, restarts=("selector",)))
     return made
 

@@ -72,12 +72,12 @@ def parse(resource: Json, findings: Findings) -> Spec:
     return Spec(
         name=name,
         namespace=resource["metadata"]["namespace"],
-        replicas=replicas if is_present(spec, "replicas") and not autoscaled else None,
+        replicas=None if autoscaled or spec.value("replicas") is None else replicas,
         autoscaled=autoscaled,
         has_budget=spec.section("podDisruptionBudget").flag("enabled"),
         image=_not_empty(spec, "image", IMAGE),
         service_account=_not_empty(spec, "serviceAccount", OBJECT_NAME) or "default",
-        resources=_resources(resources) if is_present(spec, "resources") else _default_resources(autoscaled),
+        resources=_default_resources(autoscaled) if spec.value("resources") is None else _resources(resources),
         claims=tuple(item.text("name", required=True) for item in resources.sections("claims")),
         scheduling=objects.given(
             affinity=podfields.affinity(spec, "affinity"),
@@ -148,7 +148,7 @@ def _warnings(spec: Reader, tracing: Reader, telemetry: Reader) -> tuple[tuple[s
     found = []
     if tracing.raw.get("enabled") is True:
         found.append(("Deprecated", "spec.openTracing is deprecated; use spec.openTelemetry."))
-    if spec.raw.get("hpa") is True and is_present(spec, "replicas"):
+    if spec.raw.get("hpa") is True and spec.value("replicas") is not None:
         found.append(("NoEffect", "spec.replicas has no effect while spec.hpa is true."))
     for block, option in ((tracing, "tracingLibrary"), (telemetry, "tracingConfigSecretKey")):
         if block.raw.get("enabled") is not True:

@@ -15,13 +15,18 @@ OPERATOR_VERSION = Setting("operator_version", "STEWARD_APICAST_OPERATOR_VERSION
 THREESCALE_VERSION = Setting("threescale_version", "STEWARD_APICAST_THREESCALE_VERSION", "2.16.0")
 
 
-def pass_gate(run: Pass, deployment: Json | None) -> None:
-    """The version is written last, so an upgrade that fails is tried again."""
-    found, wanted = objects.annotations_of(run.resource), _versions(run.settings)
-    recorded = found.get(names.OPERATOR_VERSION, "")
-    if recorded != wanted[names.OPERATOR_VERSION] and owned_its_secrets(recorded):
+def pass_gate(run: Pass, deployment: Json | None, *, is_migrating: bool) -> None:
+    """The version is written last: not while an upgrade fails, nor while it waits for the selector's migration."""
+    recorded = objects.annotations_of(run.resource).get(names.OPERATOR_VERSION, "")
+    if recorded != run.settings.value(OPERATOR_VERSION) and owned_its_secrets(recorded):
         _release_secrets(run, deployment)
-    if not objects.has_labels(found, wanted):
+    if not (recorded and is_migrating):
+        record_version(run)
+
+
+def record_version(run: Pass) -> None:
+    wanted = _versions(run.settings)
+    if not objects.has_labels(objects.annotations_of(run.resource), wanted):
         run.patch_resource({"metadata": {"annotations": wanted}})
 
 
@@ -55,7 +60,7 @@ def _release_secrets(run: Pass, deployment: Json | None) -> None:
         others = [owner for owner in ownership.owners(stored or {}) if not _is_resource(owner, run.name)]
         if stored and others != ownership.owners(stored):
             annotations = [reference.annotation for reference in named if reference.secret == name]
-            _record_as_running(run, secrets.summary(stored, run.resource), annotations, deployment)
+            _record_as_running(run, secrets.summary(run, stored), annotations, deployment)
             label = {names.WATCHED_BY: objects.labels_of(stored).get(names.WATCHED_BY, "apicast")}
             run.patch(stored, {"metadata": {"ownerReferences": others or None, "labels": label}})
 

@@ -18,16 +18,16 @@ _RETRY_CASES = (
 
 
 def is_present(spec: Reader, key: str) -> bool:
-    """Unlike in other kinds, the empty string is a value."""
-    return spec.raw.get(key) is not None
+    """Unlike in other kinds, the empty string is a value. That is for texts: it is no number, flag or map."""
+    return spec.value(key) is not None or spec.raw.get(key) == ""
 
 
 def _text(spec: Reader, key: str) -> str:
     return spec.text(key)
 
 
-def _flag(spec: Reader, key: str) -> str:
-    return str(spec.flag(key)).lower()
+def _flag(spec: Reader, key: str) -> str | None:
+    return None if spec.value(key) is None else str(spec.flag(key)).lower()
 
 
 def _joined(spec: Reader, key: str) -> str | None:
@@ -35,7 +35,10 @@ def _joined(spec: Reader, key: str) -> str | None:
 
 
 def _number(low: int, bits: int) -> _Read:
-    return lambda spec, key: str(spec.integer(key, low=low, high=2 ** (bits - 1) - 1))
+    def read(spec: Reader, key: str) -> str | None:
+        return None if spec.value(key) is None else str(spec.integer(key, low=low, high=2 ** (bits - 1) - 1))
+
+    return read
 
 
 def _one_of(*choices: str) -> _Read:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 
 import pytest
+import yaml
 
 from tests.contract.wiretap import Crash, Wiretap
 from tests.lab.waiting import wait_for
-from tests.support import apicast, apicast_upstream
+from tests.support import apicast, apicast_upstream, old_operator
 from tests.support.apicast import PREFIX, ref
 from tests.support.apicast_site import Gateway, restarts, uid
 from tests.support.apicast_upstream import Install
@@ -58,7 +59,7 @@ def crash_at_every_write(gateway, between=lambda: None):
     raise AssertionError("it never came to rest")
 
 
-@pytest.mark.parametrize("manager", ["manager", "a-restore-tool"])
+@pytest.mark.parametrize("manager", ["manager", pytest.param("a-restore-tool", marks=pytest.mark.full)])
 def test_todays_install_keeps_its_template(gateway, manager):
     install = Install(gateway, "today", manager=manager)
     add_by_hand(install)
@@ -78,6 +79,49 @@ def test_todays_install_keeps_its_template(gateway, manager):
     assert (len(gateway.template["spec"]["volumes"]), len(gateway.container["ports"]), gateway.replicas) == (1, 3, 1)
     assert "tolerations" not in gateway.template["spec"]
     assert_additions_stay(gateway)
+
+
+def take_over(gateway, old, **arguments):
+    return gateway.steward.call("takeover", namespace=gateway.ns, old_operator=[old], wait=0, **arguments)
+
+
+@pytest.mark.parametrize("era", ["seed", "today"])
+def test_the_takeover_module_reports_no_disruption_and_restarts_nothing(gateway, era):
+    install = Install(gateway, era)
+    add_by_hand(install)
+    install.create()
+    old = old_operator.start(gateway.api, gateway.ns)
+
+    def running():
+        pods = gateway.api.list("Pod", gateway.ns)
+        return gateway.template, {uid(pod) for pod in pods if pod["metadata"]["name"].startswith(gateway.workload)}
+
+    before = running()
+    for check in (True, False):
+        result = take_over(gateway, old, check=check)
+        assert (result.get("failed", False), result["disruptions"]) == (False, []), result.get("msg")
+    assert "steward.operators/pod-template" in gateway.get("Deployment")["metadata"]["annotations"]
+    gateway.assert_quiet()
+    assert (running(), len(before[1])) == (before, 2)
+
+
+def test_the_takeover_module_replaces_a_selector_only_if_allowed(gateway):
+    Install(gateway, "0.6").create()
+    old = old_operator.start(gateway.api, gateway.ns)
+    refusal = take_over(gateway, old)
+    assert (refusal["changed"], "would restart, for: selector" in refusal["msg"]) == (False, True)
+    assert not take_over(gateway, old, allow_restarts=True).get("failed")
+    gateway.play_kubelet()
+    assert (restarts(gateway.once(check=True)), version(gateway)) == (["selector"], "0.6.0")
+
+
+def test_the_plan_foresees_a_secret_that_a_file_changes_at_the_takeover(gateway, tmp_path):
+    Install(gateway, "today").create()
+    secret = apicast.secret("portal", {**apicast.ANY_DATA, "config": "new"}, watched=True, ns=gateway.ns)
+    resource = apicast.resource(gateway.ns, **gateway.get("APIcast")["spec"])
+    (path := tmp_path / "gateway.yaml").write_text(yaml.safe_dump_all([secret, resource]))
+    results = [gateway.steward.call("reconcile", src=str(path), wait=0, check=check) for check in (True, False)]
+    assert list(map(restarts, results)) == [[STAMP], [STAMP]]
 
 
 def test_edits_made_while_no_operator_ran_take_effect(gateway):
@@ -178,12 +222,13 @@ def test_the_selector_migration_resumes_after_any_write_with_pods_serving(gatewa
             and selector <= item["spec"]["template"]["metadata"]["labels"].items()
             for item in deployments.values()
         )
+        assert version(gateway) == "0.6.0" or (len(seen) > 1 and list(deployments) == ["apicast-edge"])
         if seen[-1:] != [sorted(deployments)]:
             seen.append(sorted(deployments))
 
     crash_at_every_write(gateway, pods_serve)
     ours, copy = "apicast-edge", "tmp-upgrade-apicast-edge"
-    assert seen == [[ours], [ours, copy], [copy], [ours, copy], [ours]]
+    assert (seen, version(gateway)) == ([[ours], [ours, copy], [copy], [ours, copy], [ours]], "0.13.0")
     assert gateway.get("Deployment")["spec"]["selector"] == {"matchLabels": {"deployment": ours}}
     assert gateway.template["metadata"]["labels"] == {"deployment": ours, **apicast_upstream.metering("2.16")}
     assert (gateway.replicas, gateway.stamps, "APICAST_ENVIRONMENT" in gateway.env) == (2, {}, True)

@@ -46,6 +46,11 @@ def test_two_gateways_share_a_secret(cluster, ns):
     assert first.secret_data("hashed-secret-data") == {
         name: digest(first.secret_data(name)) for name in ("portal", "own")
     }
+    first.edit_secret("portal", metadata={"labels": None})
+    rotate(first, "portal", "while it was not watched")
+    assert revisions() == [3, 2]
+    first.edit_secret("portal", metadata={"labels": WATCHED})
+    assert revisions() == [4, 3]
     first.api.delete("APIcast", "first", ns)
     wait_for(lambda: not first.api.get("Secret", "apicast-first-hashes", ns), 60, "the first gateway's objects to go")
     second.once()
@@ -116,6 +121,20 @@ def test_a_crash_between_the_restart_and_its_record_misses_no_change(gateway):
     restart_and_die()
     rotate(gateway, "portal", "1")
     assert restarts(gateway.once()) == [STAMP]
+
+
+def test_a_lost_or_damaged_record_restarts_nothing(gateway):
+    gateway.add_secret("portal", watched=True)
+    before = gateway.start().template
+    gateway.edit_secret("apicast-edge-hashes", stringData={"portal": "0"})
+    gateway.once()
+    touch(gateway, "portal", "1")
+    gateway.edit_secret("apicast-edge-hashes", data=None)
+    gateway.once()
+    gateway.api.delete("Secret", "apicast-edge-hashes", gateway.ns)
+    gateway.once()
+    assert gateway.template == before
+    assert gateway.secret_data("apicast-edge-hashes") == {"portal": digest(gateway.secret_data("portal"))}
 
 
 def test_the_plan_of_a_file_tells_what_its_secrets_would_do(gateway, tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 import pytest
+import yaml
 
 from tests.lab import kubelet
 from tests.lab.api import ApiError
@@ -12,6 +13,7 @@ from tests.lab.waiting import wait_for
 from tests.support import apicast
 from tests.support.apicast import TOKEN, ref
 from tests.support.apicast_site import uid
+from tests.support.apicast_upstream import Install
 
 
 def test_every_problem_is_named_and_the_resource_recovers(running):
@@ -104,3 +106,24 @@ def test_the_role_logs_the_resource_at_debug_verbosity_without_passwords(running
     assert '\n    "httpProxy": "********proxy.example:3128",\n' in process.stdout
     assert [text for text in ("Old-Pw-1", "squid:new", TOKEN) if text in process.stdout] == []
     assert running.env["TZ"] == "{{ 7*7 }}"
+
+
+def test_no_diff_shows_a_credential_that_others_have_copied(gateway):
+    install = Install(gateway, "seed")
+    install.container["env"].append({"name": "REDIS_PASSWORD", "value": "plain"})
+    install.create()
+    encoded = gateway.api.require("Secret", "portal", gateway.ns)["data"]["AdminPortalURL"]
+    copied = json.dumps({"stringData": apicast.PORTAL, "data": {"AdminPortalURL": encoded}})
+    gateway.edit_secret("portal", metadata={"annotations": {"kapp.k14s.io/original": copied}})
+    shown = json.dumps(gateway.once(diff=True)["diff"])
+    assert [text in shown for text in ("kapp.k14s.io/original", "REDIS_PASSWORD")] == [True, True]
+    assert [text for text in (TOKEN, encoded, "plain") if text in shown] == []
+
+
+def test_the_diff_of_a_paused_resource_shows_no_login(gateway, tmp_path):
+    paused = {"steward.operators/paused": "true"}
+    gateway.create(paused, httpProxy="http://squid:Old-Pw-1@proxy.example")
+    edited = apicast.resource(gateway.ns, annotations=paused, httpProxy="squid:New-Pw-2@proxy.example")
+    (path := tmp_path / "gateway.yaml").write_text(yaml.safe_dump(edited))
+    shown = json.dumps(gateway.steward.call("reconcile", src=str(path), wait=0, diff=True)["diff"])
+    assert ("proxy.example" in shown, "-Pw-" in shown) == (True, False)

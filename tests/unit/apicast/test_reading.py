@@ -70,6 +70,16 @@ def test_a_problem_has_its_path(edit, path):
     assert [problem.partition(": ")[0] for problem in parse({**RICH, **edit})[1].problems] == [f"spec.{path}"]
 
 
+@pytest.mark.parametrize("field", ["replicas", "workers", "pathRoutingEnabled", "resources", "httpsPort"])
+def test_an_empty_text_is_not_taken_for_zero_or_false(field):
+    assert parse({**RICH, field: ""})[0] == parse({**RICH, field: None})[0]
+
+
+def test_a_misspelt_reference_gets_a_suggestion():
+    (unknown,) = parse({**RICH, "caCertificateSecretRefs": ref("a")})[1].unknown_fields()
+    assert "did you mean caCertificateSecretRef" in unknown
+
+
 @pytest.mark.parametrize("name", ["a.b", "x" * 56])
 def test_a_name_must_suit_a_service(name):
     assert parse(RICH, name)[1].problems[0].startswith("metadata.name: ")
