@@ -92,6 +92,8 @@ def mismatches(found: Json, spec: Spec, config: Config, component: Component) ->
 
 
 def _route(spec: Spec, image: str, version: str) -> str:
+    if image == spec.dummy_image != spec.image:
+        return routes.FILE  # It never runs, and its tag, as in busybox:1.36, is no version of Milvus.
     return routes.choose(versions.of(image, version), spec.tool_image)
 
 
