@@ -36,8 +36,8 @@ class Journal:
         self._tenths = 0
         self._began = self._last_said = time.monotonic()
         self.warnings: list[str] = []
-        #: Those of a plan.
-        self.disruptions: list[tuple[Target, Disruption]] = []
+        #: Those of a plan, with their resource. An object of the file has none.
+        self.disruptions: list[tuple[Target | None, Disruption]] = []
 
     def say(self, line: str) -> None:
         self._last_said = time.monotonic()
@@ -46,6 +46,7 @@ class Journal:
     def applied(self, change: Change) -> None:
         self._changes.add(change)
         self.say(self._spelled(change))
+        self._foresee(None, [change])
 
     def passed(self, target: Target, report: Report) -> None:
         self._changes.extend(report.log.changes)

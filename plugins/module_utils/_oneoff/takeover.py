@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 from collections.abc import Sequence
 
 from .. import _registry
@@ -21,6 +22,8 @@ from .targets import Target
 
 # Twice the time that Kubernetes gives a pod to stop.
 _STOP_SECONDS = 60
+# A plan that waits for these may not have got as far as the workloads.
+_BROKEN_OFF = (errors.Throttled.reason, errors.Conflict.reason)
 
 
 def _work(call: Call) -> Json:
@@ -59,7 +62,7 @@ def _work(call: Call) -> Json:
 def _advice(real: Client, params: Json, chosen: Sequence[Target]) -> list[str]:
     if not params["old_operator"]:
         return ["No old_operator is named, so none is stopped. If one still runs, the two will undo each other's work."]
-    if params["namespace"] and chosen:
+    if chosen:
         with contextlib.suppress(errors.Forbidden, errors.NotServed):
             groups = {target.operator.kind.group for target in chosen}
             kinds = [operator.module for operator in _registry.OPERATORS if operator.kind.group in groups]
@@ -83,6 +86,8 @@ def _refusals(real: Client, params: Json, old: list[Json], plan: Journal, report
     if plan.disruptions and not params["allow_restarts"]:
         found += [f"{target}: {disruption}." for target, disruption in plan.disruptions]
         found.append("Make the resource say what runs, or accept this with allow_restarts=true.")
+    if unseen := [target for target, report in reports.items() if report.reason in _BROKEN_OFF]:
+        found.append(f"The API server was too busy for a whole report on {wording.some(unseen)}. Run this again.")
     if (faults := plan.faults(reports, 0)) and not params["allow_stalled"]:
         found += [*faults, "Mend that, or go on with the other resources with allow_stalled=true."]
     return found
@@ -107,6 +112,8 @@ def _adopt(
         if found := disruptions.find(real, plan.log):
             message = f"It is left as it is, since {'; '.join(map(str, found))}. allow_restarts=true accepts that."
             return Report("stalled", "WouldRestart", message, Log(), plan.status)
+        if plan.state == "failed" or plan.reason in _BROKEN_OFF:
+            return dataclasses.replace(plan, log=Log())
         return None
 
     guard = None if params["allow_restarts"] else veto
