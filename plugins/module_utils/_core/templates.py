@@ -55,11 +55,13 @@ def decide(
     mismatches: Callable[[Json], list[str]],
     *,
     inherited: Json | None = None,
+    is_reflected: Callable[[Json, str], bool] = lambda kept, name: False,
 ) -> Decision:
     """`inputs` are the resource's fields and the watched data, by the names that users know and in one spelling.
 
     `mismatches` judges a template that has no record, such as upstream's: it names the inputs that it does not reflect.
     `inherited` is the part of such a template that becomes ours; by default, all that its creator wrote.
+    `is_reflected` says that an input has changed to what the recorded template has anyway, which restarts nothing.
     """
     if requested := objects.annotations_of(run.resource).get(names.RESTART):
         rendered = objects.merged(rendered, {"metadata": {"annotations": {names.RESTART: requested}}})
@@ -71,6 +73,7 @@ def decide(
         kept = record["template"]
         recorded = {**record["inputs"], **({} if requested else {"restart": None})}
         changed = [name for name in sorted(digests.keys() | recorded.keys()) if digests.get(name) != recorded.get(name)]
+        changed = [name for name in changed if not is_reflected(kept, name)]
     else:
         inherited = inherited or _inherited(live, rendered)
         kept, changed = _without_repeats(inherited), mismatches(inherited)
