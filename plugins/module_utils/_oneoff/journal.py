@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 
 from .._core.changes import Change, Changes
+from .._core.context import Log
 from .._core.modules import Call
 from .._core.redaction import Redactor
 from .._core.report import Report
@@ -46,7 +47,9 @@ class Journal:
     def applied(self, change: Change) -> None:
         self._changes.add(change)
         self.say(self._spelled(change))
-        self._foresee(None, [change])
+        log = Log()
+        log.changes.add(change)
+        self._foresee(None, log)
 
     def passed(self, target: Target, report: Report) -> None:
         self._changes.extend(report.log.changes)
@@ -54,9 +57,7 @@ class Journal:
         self.warnings += [f"{target}: {text}" for text in report.news]
         for change in report.log.changes:
             self.say(f"{target}: {self._spelled(change)}")
-        for disruption in disruptions.find(self._real, report.log) if self._planning else ():
-            self.disruptions.append((target, disruption))
-            self.say(f"{target}: {disruption}")
+        self._foresee(target, report.log)
         end = _PLANNED_ENDS[report.state] if self._planning else f"is {report.state}"
         guard = f" ({report.reason})" if self._planning and report.state == "stalled" else ""
         line = f"{target} {end}{guard}" + ("." if report.ready else f": {report.message}")
@@ -84,7 +85,9 @@ class Journal:
         result = {**self._changes.result(self._redactor, diff=self._call.diff)}
         result["warnings"] = list(dict.fromkeys(self.warnings))
         if self._planning:
-            result["disruptions"] = [{"resource": each.identity(), **it.summary()} for each, it in self.disruptions]
+            result["disruptions"] = [
+                {"resource": each and each.identity(), **it.summary()} for each, it in self.disruptions
+            ]
         if reports is not None:
             result["resources"] = [{**target.identity(), **report.summary()} for target, report in reports.items()]
             result["ready"] = all(report.ready or report.is_of_peer for report in reports.values())
@@ -102,6 +105,11 @@ class Journal:
                 details = [text for text in diagnosis.of(self._real, target) if text not in report.message]
                 found.append(" ".join([f"{target} is not ready after {awaited} seconds: {report.message}", *details]))
         return [self._redactor.text(fault) for fault in found]
+
+    def _foresee(self, target: Target | None, log: Log) -> None:
+        for disruption in disruptions.find(self._real, log) if self._planning else ():
+            self.disruptions.append((target, disruption))
+            self.say(f"{target}: {disruption}" if target else f"From the file: {disruption}")
 
     def _spelled(self, change: Change) -> str:
         return f"{change.kind} {change.name} would be {change.outcome}" if self._planning else str(change)
