@@ -44,9 +44,13 @@ class Journal:
         self._last_said = time.monotonic()
         self._call.progress(self._redactor.text(line))
 
-    def applied(self, change: Change) -> None:
+    def noted(self, change: Change) -> None:
+        """For one that is the run's very purpose, and so no disruption."""
         self._changes.add(change)
         self.say(self._spelled(change))
+
+    def applied(self, change: Change) -> None:
+        self.noted(change)
         log = Log()
         log.changes.add(change)
         self._foresee(None, log)

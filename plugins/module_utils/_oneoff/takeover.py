@@ -45,7 +45,7 @@ def _work(call: Call) -> Json:
             return {**plan.result(reports), "changed": False, "failed": True, "msg": message}
         if call.check_mode:
             for change in filter(None, (old_operators.scale_down(planner, each) for each in old)):
-                plan.applied(change)
+                plan.noted(change)
             return plan.result(reports)
         journal = Journal(call, real, planning=False)
         journal.warnings += plan.warnings
@@ -96,7 +96,7 @@ def _refusals(real: Client, params: Json, old: list[Json], plan: Journal, report
 def _stop(real: Client, old: list[Json], journal: Journal, seconds: float) -> None:
     for deployment in old:
         if change := old_operators.scale_down(real, deployment):
-            journal.applied(change)
+            journal.noted(change)
         journal.say(f"Waiting for the old operator to end. To start it again: {old_operators.way_back(deployment)}")
     for deployment in old:
         old_operators.await_end(real, deployment, seconds)
