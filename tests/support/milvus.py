@@ -142,6 +142,16 @@ class Site:
         self.results.append(result)
         return result
 
+    def one_off(self, module, **arguments):
+        """`reconcile` or `takeover`, over the namespace."""
+        steward = Steward(self.cluster.kubeconfig, endpoints=self.lab.options["endpoints"])
+        return steward.call(module, **{"namespace": self.ns, "wait": 0, **arguments})
+
+    def disruptions(self):
+        """By Deployment, what a plan says of its pods."""
+        found = self.one_off("reconcile", check=True)["disruptions"]
+        return {item["name"].removeprefix(f"{self.name}-milvus-"): (item["effect"], *item["causes"]) for item in found}
+
     def play(self):
         kubelet.settle(self.api, self.ns)
 

@@ -6,15 +6,13 @@ The steps and the saved copies are upstream's, so a conversion that it began is 
 
 from __future__ import annotations
 
-import json
-
-from .._core import deployments, ownership
+from .._core import deployments, ownership, templates
 from .._core import names as core_names
 from .._core.context import Pass
 from .._core.stops import AT_ONCE, Waiting
 from .._kube import apply, kinds, objects, takeover
 from .._kube.objects import Json
-from . import names
+from . import names, secrecy
 from .components import Component
 from .fleet import Fleet
 
@@ -82,8 +80,7 @@ def _rebuild(run: Pass, fleet: Fleet, component: Component, saved: Json) -> None
     successor = _in_slot(kinds.DEPLOYMENT, saved, name, mark)
     notes = successor["metadata"].setdefault("annotations", {})
     notes.pop(apply.APPLIED, None)
-    if core_names.POD_TEMPLATE in notes:
-        record = json.loads(notes[core_names.POD_TEMPLATE])
+    if record := templates.record_of(successor):
         notes[core_names.POD_TEMPLATE] = objects.compact(
             objects.merged(record, {"template": {"metadata": {"labels": mark}}})
         )
@@ -109,7 +106,8 @@ def _copy(obj: Json) -> Json:
 
 
 def _replica_sets(run: Pass, component: Component, *, unslotted: bool = False) -> list[Json]:
-    found = filter(component.holds, run.find(kinds.REPLICA_SET, component.selector()))
+    found = list(filter(component.holds, run.find(kinds.REPLICA_SET, component.selector())))
+    secrecy.hide_variables(run.redactor, found)
     return [item for item in found if not (unslotted and names.slot_label(component.role) in objects.labels_of(item))]
 
 
@@ -118,7 +116,11 @@ def _copy_name(component: Component, what: str) -> str:
 
 
 def _revision(run: Pass, component: Component, what: str) -> Json | None:
-    return run.child(kinds.CONTROLLER_REVISION, _copy_name(component, what), lambda obj: True)
+    found = run.child(kinds.CONTROLLER_REVISION, _copy_name(component, what), lambda obj: True)
+    # A diff shows the copies, with the variables of every earlier template, and our record as one text.
+    secrecy.hide_variables(run.redactor, found)
+    run.redactor.hide_key(core_names.POD_TEMPLATE)
+    return found
 
 
 def _saved(run: Pass, component: Component, what: str) -> Json | None:

@@ -18,7 +18,7 @@ def finalize(run: Pass) -> None:
     configuration.hide_secrets(run)
     spec = specs.read(defaults.filled(run.resource))
     fleet = Fleet(run, spec)
-    secrecy.hide_variables(run.redactor, [found["spec"] for found in fleet.deployments])
+    secrecy.hide_variables(run.redactor, [found["spec"] for found in (*fleet.deployments, *fleet.pods)])
     # The garbage collector may have done an orphaning delete's work already.
     is_orphaning = "orphan" in finalizers.of(run.resource) or not all(map(ownership.owners, fleet.deployments))
     if is_orphaning:
@@ -26,8 +26,12 @@ def finalize(run: Pass) -> None:
     run.status["status"] = status.DELETING
     run.save_status()
     _end_pods(run, spec, fleet)
-    if not fleet.has_strangers:
+    if not fleet.strangers:
         dependencies.finalize(run, spec)
+    else:
+        users = wording.some(map(objects.describe, fleet.strangers))
+        message = f"Its dependencies and claims are all kept, since others with its labels may use them: {users}."
+        run.announce("DependenciesKept", message, warning=True)
 
 
 def _end_pods(run: Pass, spec: Spec, fleet: Fleet) -> None:

@@ -86,9 +86,9 @@ class Fleet:
         return [found for found in self._all.values() if self._is_ours(found)]
 
     @property
-    def has_strangers(self) -> bool:
-        """Whether another's Deployment has this resource's labels, and so may use its dependencies."""
-        return not all(map(self._is_ours, self._all.values()))
+    def strangers(self) -> list[Json]:
+        """The Deployments of others that have this resource's labels, and so may use its dependencies."""
+        return [found for found in self._all.values() if not self._is_ours(found)]
 
     def keep(self, deployment: Json) -> None:
         self._all[objects.name(deployment)] = deployment

@@ -66,14 +66,17 @@ def build(spec: Spec, component: Component, image: str, slot: int | None) -> Jso
             containers=[container, *pod.get("sidecars", [])],
             securityContext={"runAsNonRoot": True, "runAsUser": 1000} if spec.run_as_non_root else None,
             terminationGracePeriodSeconds=MONTH_SECONDS,
+            # Left to the server, this old spelling would outlive the new one and bring the account back.
+            serviceAccount=pod.get("serviceAccountName"),
             **{key: pod.get(key) for key in (*_EXACT, *_IF_SET, "initContainers", "volumes")},
         ),
     }
 
 
 def inputs(spec: Spec, component: Component, image: str) -> dict[str, Any]:
-    """Spelling out a default changes none of them."""
-    pod = {key: value for key, value in component.pod.items() if key not in ("image", "version", "paused")}
+    """Spelling out a default changes none of them, nor does a `_remove` that has nothing left to remove."""
+    left_out = ("image", "version", "paused", podsettings.REMOVE)
+    pod = {key: value for key, value in component.pod.items() if key not in left_out}
     as_written = {key: pod.pop(key, None) for key in ("podLabels", "podAnnotations")}
     if pod.get("imagePullPolicy") == "IfNotPresent":
         del pod["imagePullPolicy"]
@@ -96,7 +99,6 @@ def mismatches(found: Json, rendered: Json, spec: Spec, component: Component) ->
     their_pod, our_pod = comparison.normal(found["spec"]), comparison.normal(rendered["spec"])
     their_ports = [port["containerPort"] for port in theirs.get("ports", [])]
     ports = dict(_ports(spec, component))
-    their_mounts = [mount["mountPath"] for mount in theirs.get("volumeMounts", [])]
     env = [item for item in pod.get("env", []) if not item["name"].startswith(_OVERRULED_ENV)]
 
     def is_equal(key: str) -> bool:
@@ -126,8 +128,7 @@ def mismatches(found: Json, rendered: Json, spec: Spec, component: Component) ->
         "serviceRestfulPort": "restful" not in ports or ports["restful"] in their_ports,
         "env": holds(theirs, ours, "env", env),
         "volumes": holds(found["spec"], rendered["spec"], "volumes", pod.get("volumes", [])),
-        "volumeMounts": holds(theirs, ours, "volumeMounts", pod.get("volumeMounts", []), "mountPath")
-        and not _unwanted_paths(component, ours) & set(their_mounts),
+        "volumeMounts": holds(theirs, ours, "volumeMounts", pod.get("volumeMounts", []), "mountPath"),
         "sidecars": holds(found["spec"], rendered["spec"], "containers", pod.get("sidecars", [])),
         "initContainers": holds(found["spec"], rendered["spec"], "initContainers", pod.get("initContainers", [])),
         "podLabels": has_metadata("labels", pod.get("podLabels", {})),
@@ -136,9 +137,14 @@ def mismatches(found: Json, rendered: Json, spec: Spec, component: Component) ->
     return sorted(name for name, is_met in checks.items() if not is_met)
 
 
-def _unwanted_paths(component: Component, container: Json) -> set[str]:
-    mounted = {mount["mountPath"] for mount in container.get("volumeMounts", [])}
-    return set(component.pod.get(podsettings.REMOVE, [])) - mounted
+def has_unwanted_mounts(found: Json, rendered: Json, component: Component) -> bool:
+    """Whether a template of upstream's still has a mount that the resource names under `_remove`."""
+
+    def paths(template: Json) -> set[str]:
+        container = objects.named(template["spec"]["containers"], component.role)
+        return {mount["mountPath"] for mount in container.get("volumeMounts", [])}
+
+    return bool((paths(found) - paths(rendered)) & set(component.pod.get(podsettings.REMOVE, [])))
 
 
 def _args(component: Component) -> list[str]:

@@ -17,6 +17,7 @@ from . import (
     deletion,
     gauges,
     names,
+    outlook,
     progress,
     retirement,
     secrecy,
@@ -36,7 +37,7 @@ def reconcile(run: Pass) -> None:
     configuration.hide_secrets(run)
     spec = _store_defaults(run)
     fleet = Fleet(run, spec)
-    secrecy.hide_variables(run.redactor, [found["spec"] for found in fleet.deployments])
+    secrecy.hide_variables(run.redactor, [found["spec"] for found in (*fleet.deployments, *fleet.pods)])
     workloads.finish_conversions(run, spec, fleet)
     with run.step():
         workloads.stop(run, spec, fleet)
@@ -68,6 +69,8 @@ def _keep_milvus(run: Pass, spec: Spec, fleet: Fleet, *, has_dependencies: bool)
     """The settings come before the pods that read them. Once there are pods, the way to them is kept in any case."""
     with run.step():
         config = configuration.read(run, spec)
+        if run.client.planning:
+            outlook.foresee(run, spec, config, fleet)
         if has_dependencies:
             plans = workloads.plan(run, spec, config, fleet)
             configuration.keep(run, spec, config, workloads.templates_in_use(fleet))

@@ -19,24 +19,30 @@ _STATE_KEY = re.compile(rf"{re.escape(names.PREFIX)}(.+)-(?:current-group-id|rol
 
 def retire(run: Pass, spec: Spec, fleet: Fleet) -> None:
     for found in fleet.unwanted():
-        role = role_of(found)
-        if is_cluster_remnant(spec, found) and found["spec"].get("replicas"):
-            if spec.is_manual:
+        if not is_due(spec, found):
+            if spec.is_manual and is_cluster_remnant(spec, found):
                 run.warn(
                     "ManualMode", "In manual mode, the Deployments of the former cluster are left for you to delete."
                 )
-                continue
-            if not spec.of_role(roles.STANDALONE)[0].replicas:
-                continue
+            continue
         lacking = _lacking(spec, fleet, found) if found["spec"].get("replicas") else []
         if lacking:
             titles = wording.some(component.title for component in lacking)
             run.note(Waiting("Retiring", f"{objects.describe(found)} is removed once these are ready: {titles}."))
-        elif role in (*roles.KEYS, roles.ANCIENT):
+        else:
             run.delete(found)
             fleet.forget(found)
     _drop_entries(run, spec, fleet)
     _drop_state(run, spec, fleet)
+
+
+def is_due(spec: Spec, found: Json) -> bool:
+    """Whether a Deployment that is not asked for goes once others are ready, with no further word from the user."""
+    if role_of(found) not in (*roles.KEYS, roles.ANCIENT):
+        return False
+    if is_cluster_remnant(spec, found) and found["spec"].get("replicas"):
+        return not spec.is_manual and bool(spec.of_role(roles.STANDALONE)[0].replicas)
+    return True
 
 
 def is_cluster_remnant(spec: Spec, found: Json) -> bool:

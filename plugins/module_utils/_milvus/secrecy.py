@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from .._core.redaction import Redactor
@@ -10,10 +9,6 @@ from .._kube import objects
 from .._kube.objects import Json
 from .config import passwords
 from .dependencies import masking
-
-_TELLING = re.compile(
-    r".*(?:(?:ACCESS|SECRET|API|PRIVATE)_?KEY(?:_?ID)?|PASSWORD|SECRET|TOKEN|CONNECTION_STRING)", re.I
-)
 
 
 def mask(redactor: Redactor, resource: Json) -> None:
@@ -25,15 +20,13 @@ def mask(redactor: Redactor, resource: Json) -> None:
 
 def hide_variables(redactor: Redactor, holder: object) -> None:
     """Those of live templates need it too: the diff that removes a variable still shows it."""
-    for name, value in _variables(holder):
-        if _TELLING.fullmatch(name):
-            redactor.hide_variable(name, value)
+    redactor.hide_credentials_among(_variables(holder))
 
 
-def _variables(holder: object) -> Iterator[tuple[str, str]]:
+def _variables(holder: object) -> Iterator[Json]:
     if isinstance(holder, dict):
         if isinstance(holder.get("name"), str) and isinstance(holder.get("value"), str):
-            yield holder["name"], holder["value"]
+            yield holder
         holder = list(holder.values())
     for item in holder if isinstance(holder, list) else ():
         yield from _variables(item)

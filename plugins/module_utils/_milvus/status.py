@@ -75,8 +75,8 @@ def _is_serving(fleet: Fleet, component: Component) -> bool:
     if fleet.is_rolling(component) or fleet.is_converting(component):
         return sum(map(pods.is_ready, fleet.pods_of(component))) >= abs(component.replicas)
     unit = fleet.current(component)
-    is_unjudged = not deployments.condition(unit.live, "Available")
-    return deployments.is_available(unit.live) or (is_unjudged and unit.ready >= unit.asked > 0)
+    is_unjudged = bool(unit.live) and not deployments.condition(unit.live, "Available")
+    return deployments.is_available(unit.live) or (is_unjudged and unit.ready >= unit.asked)
 
 
 def _currency(spec: Spec, fleet: Fleet) -> tuple[bool, str, str]:

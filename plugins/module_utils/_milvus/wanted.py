@@ -5,15 +5,15 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 
-from .._core import names as core_names
 from .._core import templates
 from .._core.context import Pass
 from .._core.stops import Refused
 from .._core.templates import Decision
 from .._kube import objects
 from .._kube.objects import Json
-from . import delivery, names, order, podtemplate, roles
+from . import delivery, names, order, podsettings, podtemplate, roles, versions
 from .components import Component
+from .config import routes
 from .configuration import Config
 from .fleet import Fleet, Unit, image_of
 from .spec import Spec
@@ -32,7 +32,15 @@ class Wanted:
 
     def decide(self, unit: Unit) -> Decision:
         """Whether this Deployment can keep its template."""
-        return self._decide(unit.slot, unit.live, unit.template)
+        decision, kept = self._decide(unit.slot, unit.live, unit.template), recorded(unit)
+        if decision.rendered and kept and kept.template == decision.template:
+            # Two slots would roll even between equal templates.
+            return Decision(kept.template, decision.inputs, rendered=False)
+        if not decision.rendered and podsettings.REMOVE in self.component.pod:
+            fresh = self.fresh(unit.slot, unit)
+            if podtemplate.has_unwanted_mounts(decision.template, fresh.template, self.component):
+                return dataclasses.replace(fresh, restarts=("volumeMounts",))
+        return decision
 
     def fresh(self, slot: int | None, successor_of: Unit) -> Decision:
         return self._decide(slot, None, successor_of.template)
@@ -56,23 +64,40 @@ class Wanted:
 
 
 def of(run: Pass, spec: Spec, config: Config, fleet: Fleet, component: Component) -> Wanted:
-    current = fleet.current(component)
-    serving = current if current.live else fleet.previous(component)
-    image, version = component.image, component.version
+    wanted, serving = eventually(run, spec, config, fleet, component), _serving(fleet, component)
     kept = recorded(serving)
     present = image_of(kept.template if kept else serving.template, component.role)
-    if present not in ("", image, spec.dummy_image) and order.awaited(spec, run.status, fleet, component):
-        image, version = present, _version_of(run, serving, present)
+    if present not in ("", wanted.image, spec.dummy_image) and order.awaited(spec, run.status, fleet, component):
+        return dataclasses.replace(wanted, image=present, version=_version_of(run, serving, present))
+    return wanted
+
+
+def eventually(run: Pass, spec: Spec, config: Config, fleet: Fleet, component: Component) -> Wanted:
+    """Once its turn has come."""
+    serving = _serving(fleet, component)
+    if not serving.live:
+        spec = _with_borrowed_tool(spec, fleet, component)
     component, inherited = _with_sound_mounts(run, component, serving)
-    return Wanted(run, spec, config, component, image, version, inherited)
+    return Wanted(run, spec, config, component, component.image, component.version, inherited)
 
 
 def recorded(unit: Unit) -> Decision | None:
     """The template as we last applied it, whatever has changed since. None for one that we have not adopted."""
-    record = templates.read_record(unit.live, core_names.POD_TEMPLATE, 1)
-    if record and isinstance(record.get("inputs"), dict) and objects.dig(record, "template", "spec", "containers"):
-        return Decision(record["template"], record["inputs"], rendered=False)
-    return None
+    record = templates.record_of(unit.live)
+    return Decision(record["template"], record["inputs"], rendered=False) if record else None
+
+
+def _serving(fleet: Fleet, component: Component) -> Unit:
+    current = fleet.current(component)
+    return current if current.live else fleet.previous(component)
+
+
+def _with_borrowed_tool(spec: Spec, fleet: Fleet, component: Component) -> Spec:
+    """Upstream used its own image unasked, so only the other Deployments know which tool a new one needs."""
+    if spec.tool_image or routes.choose(versions.of(component.image, component.version), "") != routes.TOOL:
+        return spec
+    in_use = (routes.tool_image_of(found["spec"]["template"]) for found in fleet.deployments)
+    return dataclasses.replace(spec, tool_image=next(filter(None, in_use), ""))
 
 
 def _version_of(run: Pass, unit: Unit, image: str) -> str:

@@ -8,8 +8,10 @@ import pytest
 
 from tests.contract.installation import merged
 from tests.contract.wiretap import Crash
+from tests.lab import kubelet
 from tests.lab.waiting import wait_for
 from tests.support import milvus_upstream as upstream
+from tests.support import old_operator
 from tests.support.milvus import image, main_container, restarts, warnings
 
 ENV = [{"name": "GOGC", "value": "50"}]
@@ -62,6 +64,15 @@ def templates(site):
     return {name: item["spec"]["template"] for name, item in site.deployments().items()}
 
 
+def take_over(site):
+    """The plan and the run must both find no pod to disturb."""
+    old = old_operator.start(site.api, site.ns)
+    with kubelet.running(site.api, site.ns, interval=1):
+        result = site.one_off("takeover", old_operator=[old], wait=120)
+    assert (result.get("msg"), result["disruptions"], result["ready"], restarts(result)) == (None, [], True, {})
+    return result
+
+
 def rich(resource, role, replicas=1, slot=None, **container):
     extras = {"containers": [SIDECAR], "initContainers": [WARM]} if role == "proxy" else {}
     template = {
@@ -84,11 +95,8 @@ def test_a_cluster_is_adopted_as_it_is_and_takes_our_layout_with_its_next_change
         rich(resource, "querynode", 2, 1),
     ]
     before = lay_out(site, deployments, manager)
-    assert restarts(site.once(check=True)) == {}
-    site.settle()
+    assert take_over(site)["resources"][0]["status"]["status"] == "Healthy"
     assert (templates(site), site.pod_uids()) == before
-    assert restarts(*site.results) == {}
-    assert {result["status"]["status"] for result in site.results} == {"Healthy"}
     assert site.is_quiet()
     notes = site.resource()["metadata"]["annotations"]
     assert (notes["milvus.io/current-querynode-group-id"], notes["milvus.io/querynode-current-group-id"]) == ("", "1")
@@ -117,17 +125,21 @@ def test_a_rollout_that_upstream_began_is_finished_in_order(site):
         upstream.deployment(resource, "querynode", 1, 1),
     ]
     before = lay_out(site, deployments)[0]
-    assert restarts(site.once()) == {}
+    assert site.disruptions() == dict.fromkeys(("querynode-0", "datanode", "proxy"), ("restart", "image"))
+    result = site.once()
+    # It has no Deployment for standalone, and the new one has yet to be judged.
+    assert (restarts(result), result["status"]["status"]) == ({}, "Healthy")
     site.settle()
     assert list(restarts(*site.results)) == ["vec-milvus-datanode", "vec-milvus-proxy"]
     assert site.counts("querynode") == {"querynode-0": 0, "querynode-1": 2}
     assert all(templates(site)[name] == before[name] for name in ("mixcoord", "querynode-0", "querynode-1"))
 
 
-def test_the_single_querynode_of_an_old_release_becomes_a_slot_wherever_that_is_cut_short(site):
-    components = {"image": image("v2.2.13"), "toolImage": upstream.TOOL_IMAGE, "queryNode": {"replicas": 2}}
-    resource = left_by_upstream(site, components)
-    counts = {"mixcoord": 1, "indexnode": 1, "datanode": 1, "proxy": 1, "standalone": 0, "querynode": 2}
+@pytest.mark.parametrize("is_cut_short", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_the_single_querynode_of_an_old_release_becomes_a_slot(site, is_cut_short):
+    """It names no `toolImage`, and has no standalone, which must get the tool that the others use."""
+    resource = left_by_upstream(site, {"image": image("v2.2.13"), "queryNode": {"replicas": 2}})
+    counts = {"mixcoord": 1, "indexnode": 1, "datanode": 1, "proxy": 1, "querynode": 2}
     before, pods = lay_out(
         site, [upstream.deployment(resource, role, count, old=True) for role, count in counts.items()]
     )
@@ -135,9 +147,13 @@ def test_the_single_querynode_of_an_old_release_becomes_a_slot_wherever_that_is_
     def check():
         assert site.pod_uids() >= pods
 
-    site.crash_at_every_write(check)
+    if is_cut_short:
+        site.crash_at_every_write(check)
+    else:
+        take_over(site)
     result = site.settle()
     assert site.pod_uids() == pods
+    assert templates(site)["standalone"]["spec"]["initContainers"][0]["image"] == upstream.TOOL_IMAGE
     assert site.counts("querynode") == {"querynode-0": 2, "querynode-1": 0}
     slot = {"metadata": {"labels": {"milvus.io/querynode-group-id": "0"}}}
     assert templates(site)["querynode-0"] == merged(before["querynode"], slot)
@@ -147,17 +163,53 @@ def test_the_single_querynode_of_an_old_release_becomes_a_slot_wherever_that_is_
     assert site.api.list("ControllerRevision", site.ns) == []
 
 
-def test_rolling_mode_3_converts_our_own_deployment_and_a_deletion_in_mid_way_leaves_nothing(site):
-    site.start("standalone", cdc={})
+def test_a_take_over_refuses_an_edit_that_upstream_never_rolled_out_even_while_a_dependency_is_down(site):
+    components = {"image": image("v2.6.11"), "rollingMode": 3, "probes": {"readinessProbe": PROBE}}
+    resource = left_by_upstream(site, components, mode="standalone")
+    lay_out(site, [upstream.deployment(resource, "standalone", 1 - slot, slot) for slot in (0, 1)])
+    said = (
+        f"the pod {site.pods()[0]['metadata']['name']} of Deployment vec-milvus-standalone-0 would restart, for: probes"
+    )
+    assert said in site.one_off("takeover")["msg"]
+    site.patch({"spec": {"dependencies": {"etcd": {"endpoints": [site.lab.closed]}}}})
+    assert said in site.one_off("takeover")["msg"]
+
+
+def test_a_mount_that_upstream_left_goes_with_remove_and_tidying_that_away_restarts_nothing(site):
+    resource = left_by_upstream(site, {"image": image("v2.6.11")}, mode="standalone")
+    left = {"container": {"volumeMounts": [MOUNT]}, "template": {"spec": {"volumes": SHARED_BY_PODS["volumes"]}}}
+    before = lay_out(site, [upstream.deployment(resource, "standalone", **left)])[0]
+    site.edit(volumeMounts=[{"name": "_remove", "mountPath": "/long-gone"}])
+    site.once()
+    site.edit(volumeMounts=None)
+    assert (restarts(site.once()), templates(site)) == ({}, before)
+    site.edit(volumeMounts=[{"name": "_remove", "mountPath": "/certs"}])
+    assert restarts(site.once()) == {"vec-milvus-standalone": ["volumeMounts"]}
+    assert MOUNT not in main_container(site.deployments()["standalone"])["volumeMounts"]
+
+
+def test_rolling_mode_3_converts_our_own_deployment_with_no_restart_and_no_key_in_a_diff(site):
+    site.start("standalone", env=[{"name": "OLD_TOKEN", "value": "oldword"}])
+    site.edit(env=[{"name": "NEW_TOKEN", "value": "newword"}])
+    site.settle()
     pods = site.pod_uids()
     site.edit(rollingMode=3)
-    assert restarts(site.once(check=True)) == {}
+    assert site.disruptions() == {}
+    result = site.one_off("reconcile", diff=True)
+    assert (restarts(result), "OLD_TOKEN" in str(result)) == ({}, True)
+    assert [word for word in ("oldword", "newword") if word in str(result)] == []
     assert site.settle()["status"]["rollingModeVersion"] == 3
-    assert site.counts() == {"cdc-0": 1, "cdc-1": 0, "standalone-0": 1, "standalone-1": 0}
-    assert (site.pod_uids(), restarts(*site.results)) == (pods, {})
+    assert (site.counts(), site.pod_uids()) == ({"standalone-0": 1, "standalone-1": 0}, pods)
 
-    site.edit(rollingMode=2, cdc=None)
+    # Another input, and the same template, since our own value stands.
+    site.edit(podLabels={"milvus.io/service": "true"})
     site.settle()
+    assert site.pod_uids() == pods
+
+
+@pytest.mark.full
+def test_a_deletion_in_the_middle_of_a_conversion_leaves_nothing(site):
+    site.start("standalone")
     site.edit(rollingMode=3)
     site.crash_at_every_write()
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import pytest
+
 from tests.lab import kubelet
 from tests.support.milvus import ROLE, image, is_ready, main_container, told
 
@@ -31,6 +33,7 @@ def roll(site, wanted, order=()):
     return order
 
 
+@pytest.mark.full
 def test_an_upgrade_and_a_downgrade_of_four_coordinators(site):
     site.start(image=image("v2.5.1"), rootCoord={})
     site.edit(image=image("v2.5.2"))
@@ -49,7 +52,13 @@ def test_an_upgrade_and_a_downgrade_of_four_coordinators(site):
 def test_cdc_goes_first_and_other_edits_do_not_wait(site):
     site.start(cdc={}, dataNode={"image": image("v2.6.1")})
     site.edit(image=image("v2.6.12"), proxy={"podLabels": {"tier": "front"}})
-    site.once()
+    assert site.disruptions() == {
+        **dict.fromkeys(("cdc", "mixcoord", "streamingnode", "querynode-0"), ("restart", "image")),
+        "proxy": ("restart", "image", "podLabels"),
+    }
+    result = site.once()
+    assert told(result, "MilvusUpdated") == ("False", "MilvusUpgradingImage")
+    assert result["status"]["currentImage"] == image("v2.6.11")
     proxy = site.deployments()["proxy"]
     assert proxy["spec"]["template"]["metadata"]["labels"]["tier"] == "front"
     assert main_container(proxy)["image"] == image("v2.6.11")
@@ -68,6 +77,10 @@ def test_the_way_to_2_6_does_not_wait_for_a_streamingnode_that_waits_for_mixcoor
     new = image("v2.6.2")
     site.start(image=image("v2.5.20"))
     site.edit(image=new)
+    assert site.disruptions() == {
+        **dict.fromkeys(("mixcoord", "querynode-0", "datanode", "proxy"), ("restart", "image")),
+        "indexnode": ("stop", "its deletion"),
+    }
     site.once()
     (pod,) = site.new_pods("streamingnode")
     assert "mixcoord, querynode, datanode, proxy after streamingnode" in site.once()["message"]
@@ -81,6 +94,7 @@ def test_the_way_to_2_6_does_not_wait_for_a_streamingnode_that_waits_for_mixcoor
     assert "indexNode" not in site.resource()["spec"]["components"]
 
 
+@pytest.mark.full
 def test_four_coordinators_give_way_to_mixcoord_once_it_runs(site):
     site.start(image=image("v2.5.1"), dataCoord={})
     site.edit(mixCoord={})
@@ -99,3 +113,6 @@ def test_a_role_that_has_rolled_out_holds_nothing_when_its_pods_fail_later(site)
     site.edit(mixCoord={"image": image("v2.6.10")})
     site.once()
     assert on_image(site, image("v2.6.10")) == {"mixcoord"}
+    site.edit(image=image("v2.6.9"))
+    assert told(site.once(), "MilvusUpdated") == ("False", "MilvusDowngradingImage")
+    assert on_image(site, image("v2.6.9")) == {"proxy"}

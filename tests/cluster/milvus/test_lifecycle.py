@@ -166,14 +166,13 @@ def test_a_file_does_not_fight_the_forced_defaults(site, tmp_path):
     config = {"rootCoord": {"enableActiveStandby": False}, "minio": {"port": 1}}
     path = tmp_path / "milvus.yaml"
     path.write_text(yaml.safe_dump(site.manifest(mode="cluster", components=components, config=config)))
-    steward = Steward(site.cluster.kubeconfig, endpoints=site.lab.options["endpoints"])
-    steward.call("reconcile", src=str(path), wait=0)
+    site.one_off("reconcile", src=str(path))
     site.settle()
     assert site.counts() == CLUSTER
-    steward.call("reconcile", src=str(path), wait=0)
+    site.one_off("reconcile", src=str(path))
     assert not {"rootCoord", "indexNode"} & site.resource()["spec"]["components"].keys()
     mark = site.cluster.audit.mark()
-    assert not steward.call("reconcile", src=str(path), wait=0)["changed"]
+    assert not site.one_off("reconcile", src=str(path))["changed"]
     assert site.cluster.audit.writes_since(mark) == []
 
 
@@ -201,17 +200,42 @@ def test_an_orphaning_delete_leaves_the_pods_to_a_successor_and_a_plain_one_ends
     assert (site.resource(), site.counts()) == (None, {})
 
 
-def test_the_sample_of_a_removed_mount_settles_in_both_its_versions(site, shared):
-    text = (shared / "samples/milvus/milvus_volume_mount_removal.yaml").read_text(encoding="utf-8")
-    site.create(components={"volumes": [{"name": "data", "emptyDir": {}}]})
-    paths = []
-    for document in yaml.safe_load_all(text):
-        site.patch({"spec": document["spec"]})
-        site.settle()
-        paths += [
-            item["mountPath"] for item in main_container(site.pods()[0])["volumeMounts"] if item["name"] == "data"
-        ]
-    assert paths == ["/old-path", "/new-path"]
+def test_the_sample_that_gives_its_resource_twice_settles_through_the_playbook(site, shared):
+    path = shared / "samples/milvus/milvus_volume_mount_removal.yaml"
+    arguments = ("steward.operators.reconcile", "-e", f"file={path} ns={site.ns} wait=180")
+    with kubelet.running(site.api, site.ns, interval=1):
+        process = site.steward.playbook(*arguments, env=site.lab.environment)
+    said = " ".join(process.stdout.split())
+    assert process.returncode == 0, process.stdout
+    assert "Milvus my-release: it is left out, since" in said
+    assert "The mount at /new-path names the volume data" in said
+    site.name = "my-release"
+    assert (site.resource()["status"]["status"], site.counts()) == ("Healthy", {"standalone": 1})
+    assert not {"/old-path", "/new-path"} & {
+        item["mountPath"] for item in main_container(site.pods()[0])["volumeMounts"]
+    }
+    assert site.is_quiet()
+
+
+def test_an_account_that_is_taken_out_of_the_resource_leaves_the_template(site):
+    site.create(components={"serviceAccountName": "storage"})
+    site.once()
+    assert site.deployments()["standalone"]["spec"]["template"]["spec"]["serviceAccountName"] == "storage"
+    site.edit(serviceAccountName=None)
+    site.once()
+    assert "serviceAccountName" not in site.deployments()["standalone"]["spec"]["template"]["spec"]
+
+
+def test_a_deletion_says_so_when_it_keeps_the_dependencies_for_anothers_deployment(site):
+    site.create()
+    site.once()
+    spec = {**site.deployments()["standalone"]["spec"], "replicas": 0}
+    metadata = {"name": "copy", "namespace": site.ns, "labels": spec["selector"]["matchLabels"]}
+    site.api.create({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec})
+    site.api.delete("Milvus", site.name, site.ns)
+    result = site.until(lambda result: result["state"] == "absent")
+    assert "may use them: Deployment copy" in result["warnings"][0]
+    assert site.counts() == {"copy": 0}
 
 
 def test_both_resources_of_the_autoscaler_sample_settle(site, shared, monkeypatch):
@@ -220,7 +244,7 @@ def test_both_resources_of_the_autoscaler_sample_settle(site, shared, monkeypatc
         monkeypatch.setenv(name, value)
     steward = Steward(site.cluster.kubeconfig)
     arguments = {"src": str(shared / "samples/milvus/hpa.yaml"), "namespace": site.ns, "wait": 180}
-    with kubelet.running(site.api, site.ns, interval=0.5):
+    with kubelet.running(site.api, site.ns, interval=1):
         result = steward.call("reconcile", **arguments)
     assert not result.get("failed"), result["msg"]
     found = {item["metadata"]["name"] for item in site.api.list("Deployment", site.ns)}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 
+import pytest
+
 from tests.lab import kubelet
 from tests.lab.waiting import wait_for
 from tests.support.milvus import image, is_ready, main_container, restarts, told, warnings
@@ -28,44 +30,68 @@ def capacity(site):
     return sum(min(asked, slots.count(str(slot))) for slot, asked in enumerate(counts(site)))
 
 
-def roll(site, least):
-    """Interrupts it at every write, and lets passes meet unready pods. Returns the counts that it went through."""
+def start(site, **components):
+    """A cluster with no more pods than these tests need."""
+    site.start(**{key: {"replicas": 0} for key in ("mixCoord", "dataNode", "streamingNode")}, **components)
+
+
+def roll(site, least, *, is_cut_short=False):
+    """Lets passes meet unready pods. Returns the counts that it went through."""
     seen, turns = [counts(site)], itertools.count()
 
     def check():
         assert capacity(site) >= least, seen
         seen.append(counts(site))
 
-    site.crash_at_every_write(check)
-    site.settle(between=lambda: next(turns) % 5 or site.play())
+    site.wiretap.after_write = lambda number: check()
+    if is_cut_short:
+        site.crash_at_every_write(check)
+    site.settle(between=lambda: next(turns) % (5 if is_cut_short else 2) or site.play())
     site.wiretap.before_write = site.wiretap.after_write = lambda number: None
     assert ROLLING not in site.resource()["metadata"]["labels"]
     return [pair for pair, repeats in itertools.groupby(seen)]
 
 
 def test_a_rollout_never_has_fewer_ready_pods_than_asked_for_wherever_it_is_cut_short(site):
-    site.start(queryNode={"replicas": 2})
+    start(site, queryNode={"replicas": 2})
     assert main_container(site.deployments()["querynode-1"])["image"] == "dummy"
     others = site.pod_uids() - site.pod_uids("querynode")
     site.edit(queryNode=level("a"))
-    assert roll(site, 2) == [(2, 0), (2, 1), (1, 1), (1, 2), (0, 2)]
+    assert site.disruptions() == {"querynode-0": ("restart", "env")}
+    assert roll(site, 2, is_cut_short=True) == [(2, 0), (2, 1), (1, 1), (1, 2), (0, 2)]
     resource = site.resource()["metadata"]
     assert resource["annotations"][CURRENT] == "1"
     assert site.deployments()["querynode-1"]["metadata"]["annotations"]["milvus.io/generation"] == str(
         resource["generation"]
     )
-
-    site.edit(queryNode={"resources": {"limits": {"memory": "1Gi"}}})
-    assert roll(site, 2) == [(0, 2), (2, 2), (2, 1), (2, 0)]
-    site.edit(queryNode={"replicas": 4})
-    assert roll(site, 2) == [(2, 0), (4, 0)]
-    site.edit(queryNode={"replicas": 2})
-    assert roll(site, 2) == [(4, 0), (3, 0), (2, 0)]
     assert site.pod_uids() - site.pod_uids("querynode") == others
 
 
+@pytest.mark.parametrize("is_cut_short", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_other_limits_scaling_and_an_autoscaler(site, is_cut_short):
+    start(site, queryNode={"replicas": 2}, proxy={"replicas": -1})
+    site.edit(queryNode={"resources": {"limits": {"memory": "1Gi"}}})
+    assert roll(site, 2, is_cut_short=is_cut_short) == [(2, 0), (2, 2), (1, 2), (0, 2)]
+    site.edit(queryNode={"replicas": 4})
+    assert roll(site, 2, is_cut_short=is_cut_short) == [(0, 2), (0, 4)]
+    site.edit(queryNode={"replicas": 2})
+    assert roll(site, 2, is_cut_short=is_cut_short) == [(0, 4), (0, 3), (0, 2)]
+
+    site.edit(queryNode={"replicas": -1})
+    site.scale("querynode-1", 3)
+    site.scale("proxy", 2)
+    site.play()
+    assert not site.once()["changed"]
+    site.edit(queryNode=level("a"), proxy=level("a"))
+    assert roll(site, 3, is_cut_short=is_cut_short) == [(0, 3), (3, 3), (3, 0)]
+    assert site.counts("proxy") == {"proxy": 2}
+    site.scale("proxy", 0)
+    site.once()
+    assert site.counts("proxy") == {"proxy": 1}
+
+
 def test_a_rollout_that_fails_can_be_undone_or_mended(site):
-    site.start(queryNode={"replicas": 2})
+    start(site, queryNode={"replicas": 2})
     pods = site.pod_uids("querynode")
 
     def fail():
@@ -85,6 +111,7 @@ def test_a_rollout_that_fails_can_be_undone_or_mended(site):
     shown = result["status"]["componentsDeployStatus"]["querynode"]["status"]["conditions"]
     assert {"type": "Progressing", "status": "False", "reason": "Rolling"} in shown
     site.edit(queryNode={"env": None})
+    assert site.disruptions() == {"querynode-1": ("restart", "env")}
     site.until(lambda result: result["ready"])
     assert (counts(site), site.pod_uids("querynode")) == ((2, 0), pods)
 
@@ -100,25 +127,11 @@ def test_a_rollout_that_fails_can_be_undone_or_mended(site):
     assert (site.resource()["metadata"]["annotations"][CURRENT], counts(site)) == ("1", (0, 2))
 
 
-def test_an_autoscaler_keeps_its_counts_through_a_rollout(site):
-    site.start(queryNode={"replicas": -1}, proxy={"replicas": -1})
-    site.scale("querynode-0", 3)
-    site.scale("proxy", 2)
-    site.play()
-    assert not site.once()["changed"]
-    site.edit(queryNode=level("a"), proxy=level("a"))
-    assert roll(site, 3) == [(3, 0), (3, 3), (0, 3)]
-    assert site.counts("proxy") == {"proxy": 2}
-    site.scale("proxy", 0)
-    site.once()
-    assert site.counts("proxy") == {"proxy": 1}
-
-
 def test_paused_manual_and_forced(site):
-    site.start(queryNode={"replicas": 2})
+    start(site, queryNode={"replicas": 2})
     site.edit(queryNode={"paused": True, "replicas": 3, **level("a")})
     assert "querynode (env) is held while it is paused" in warnings(site.settle())
-    assert counts(site) == (2, 0)
+    assert (counts(site), site.disruptions()) == ((2, 0), {})
 
     site.edit(queryNode={"paused": False}, enableManualMode=True, proxy={"replicas": 5})
     assert "scale Deployment vec-milvus-querynode-0 to 0" in warnings(site.settle())
@@ -146,7 +159,8 @@ def test_paused_manual_and_forced(site):
     assert grace() == 1
 
 
-def test_slots_of_a_standalone_on_rocksmq_never_run_side_by_side(site):
+@pytest.mark.parametrize("is_cut_short", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_slots_of_a_standalone_on_rocksmq_never_run_side_by_side(site, is_cut_short):
     site.start("standalone", image=image("v2.5.1"), rollingMode=3)
     assert site.counts() == {"standalone-0": 1, "standalone-1": 0}
 
@@ -154,7 +168,9 @@ def test_slots_of_a_standalone_on_rocksmq_never_run_side_by_side(site):
         assert len(site.pods()) <= 1
         assert sum(site.counts().values()) <= 1
 
-    site.crash_at_every_write(check)
+    site.wiretap.after_write = lambda number: check()
+    if is_cut_short:
+        site.crash_at_every_write(check)
     site.edit(**level("a"))
     assert site.settle()["status"]["rollingModeVersion"] == 3
     assert site.counts() == {"standalone-0": 0, "standalone-1": 1}
