@@ -108,11 +108,11 @@ def main():
             print(f"==> {part}", flush=True)
             results[part] = _PARTS[part](cluster, options)
             print(_as_json(results[part]), flush=True)
-    results["ratios"] = targets.ratios(results)
+    results["verdicts"] = targets.verdicts(results)
     (options.output / "bench.json").write_text(_as_json(results) + "\n")
     if "edits" in results:
         (options.output / "bench.svg").write_text(chart.svg(results["edits"]))
-    print(f"\n{targets.table(results['ratios'])}\n\nWritten to {options.output}")
+    print(f"\n{targets.table(results['verdicts'])}\n\nWritten to {options.output}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import statistics
 import time
 
 from tests.bench import contenders
-from tests.support.steward import Steward
+from tests.support.steward import Steward, conditions
 
 _RUNS = "controller_runtime_reconcile_total"
 _SECONDS = 1800
@@ -19,8 +19,9 @@ def under_the_operator(cluster, count):
         api.create(contenders.resource(ns, f"mq-{number}"))
     with contenders.ours(cluster, ns, "warm") as (operator, meter), meter.peaks() as peak:
         settling = _until_every_run_is_made(operator, count)
-        unsettled = [obj["metadata"]["name"] for obj in api.list("Rabbitmq", ns) if not obj.get("status")]
-        assert not unsettled, unsettled
+        reasons = [conditions(obj).get("Ready", {}).get("reason") for obj in api.list("Rabbitmq", ns)]
+        assert (reasons, len(api.list("StatefulSet", ns))) == (["Stopped"] * count, count), set(reasons)
+        # The time that the operator keeps a run's output.
         time.sleep(20)
         disk_at_rest = meter.disk_kilobytes()
     mark = cluster.audit.mark()
@@ -48,6 +49,7 @@ def _until_every_run_is_made(operator, count):
         time.sleep(0.25)
         if (now := operator.total(_RUNS)) != runs:
             runs, last_change = now, time.monotonic()
+    assert not operator.total("controller_runtime_reconcile_errors_total"), operator.output()[-2000:]
     return last_change - start
 
 

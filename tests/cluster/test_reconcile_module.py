@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from tests.lab import kubelet
-from tests.support import loopback, rabbitmq
+from tests.support import loopback, old_operator, rabbitmq
 from tests.support.steward import call
 
 
@@ -163,3 +163,11 @@ def test_a_fleet_is_reconciled_side_by_side_within_the_bound_and_shows_progress(
     assert max(most) == 3
     assert [resource["name"] for resource in result["resources"]] == names
     assert lines[-1] == "12 of 12 resources are done."
+
+
+def test_a_plan_also_foresees_the_restart_of_a_workload_in_the_file(run, api, ns):
+    old_operator.start(api, ns)
+    deployment = api.require("Deployment", old_operator.NAME, ns)
+    deployment["spec"]["template"]["spec"]["containers"][0]["image"] = "old:2"
+    (found,) = run(deployment, check=True)["disruptions"]
+    assert (found["resource"], found["effect"], len(found["pods"])) == (None, "restart", 2)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.lab import kubelet
 from tests.lab.waiting import wait_for
-from tests.support import old_operator
+from tests.support import loopback, old_operator
 from tests.support.rabbitmq_dumps import Dump
 
 
@@ -147,3 +147,23 @@ def test_a_webhook_that_the_old_operator_serves_is_refused(cluster, api, ns, dum
     finally:
         api.delete(kind, ns, None)
         wait_for(lambda: not api.get(kind, ns), 30, "the webhook to go")
+
+
+def test_a_pass_is_not_made_on_the_word_of_a_plan_that_broke_off(cluster, api, ns, dump, take):
+    def refuse_one_read(exchange):
+        if "/statefulsets/" in exchange.path:
+            proxy.faults.clear()
+            exchange.answer(403, b'{"kind": "Status", "message": "not now"}')
+        else:
+            response = proxy.forward(exchange)
+            exchange.answer(response.status, response.data)
+
+    def after_the_report(line):
+        if line.startswith("Waiting for the old operator"):
+            proxy.faults += [refuse_one_read] * 1000
+
+    mark = cluster.audit.mark()
+    with loopback.faulty_proxy(cluster) as proxy:
+        result = take(host=f"http://{proxy.address}", progress=after_the_report)
+    assert "not now" in result["msg"]
+    assert {write.name for write in cluster.audit.writes_since(mark)} == {old_operator.NAME}

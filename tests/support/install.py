@@ -36,10 +36,10 @@ def chosen(**variables):
     return settings.parse(given, shipped().kinds)
 
 
-def planned(crds=(), namespaces=(), **variables):
+def planned(crds=(), namespaces=(), deployments=(), **variables):
     """The role's plan for a cluster that has only these."""
     found = {"CustomResourceDefinition": crds, "Namespace": [{"metadata": {"name": name}} for name in namespaces]}
-    found |= dict.fromkeys(("ClusterRoleBinding", "RoleBinding", "Deployment"), ())
+    found |= {"ClusterRoleBinding": (), "RoleBinding": (), "Deployment": deployments}
     survey = Survey([{"item": {"kind": kind}, "resources": items} for kind, items in found.items()])
     return plan.make(shipped(), chosen(**variables), survey, check_mode=False)
 

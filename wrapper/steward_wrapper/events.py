@@ -15,6 +15,7 @@ from typing import Any
 from .runner import EVENTS_SETTING, STOCK_EVENTS_SETTING
 
 _SECONDS = 30
+_LOST = "steward_event_lost"
 _HEAD = b"POST /events/ HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 
 
@@ -31,8 +32,14 @@ def event_handler(runner_config: Any, data: dict[str, Any]) -> None:
     if data.get("event") == "runner_on_unreachable":
         # The operator would count the run as a success, and release a finalizer.
         data = {**data, "event": "runner_on_failed"}
-    with contextlib.closing(Sender(address)) as sender, contextlib.suppress(ConnectionError, FileNotFoundError):
-        sender.post(data)
+    # With a failure or a requeue lost, these would mean success.
+    if data.get("event") == "playbook_on_stats" and runner_config.settings.get(_LOST):
+        return
+    try:
+        with contextlib.closing(Sender(address)) as sender:
+            sender.post(data)
+    except (ConnectionError, FileNotFoundError):
+        runner_config.settings[_LOST] = True
 
 
 class Sender:

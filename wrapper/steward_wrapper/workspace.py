@@ -63,6 +63,9 @@ class Workspace:
         forced = {
             "PATH": os.pathsep.join([str(self._folder / "bin"), self._options.search_path]),
             "TMPDIR": str(self._folder),
+            # An ansible.cfg that skipped the tasks would make every run a success, which releases finalizers.
+            "ANSIBLE_RUN_TAGS": "all",
+            "ANSIBLE_SKIP_TAGS": "steward-skips-nothing",
             "STEWARD_WATCHED_FOLDER": str(self._watched),
         }
         if context:

@@ -147,7 +147,7 @@ def _publish(run: Pass) -> None:
     told = list(dict.fromkeys(run.events))
     resources = {run.operator.kind.name, *(peer["kind"] for peer in run.peers)}
     if done := [change for change in run.changes if change.kind not in resources]:
-        told.insert(0, events.Event("Reconciled", wording.some(done, limit=16) + "."))
+        told.insert(0, events.Event("Reconciled", wording.some(done, limit=16) + ".", occasion=run.generation))
     # An event is a courtesy: the lack of a right or of room for it must not fail the pass.
     with contextlib.suppress(errors.StewardError):
         for event in told:

@@ -17,6 +17,8 @@ class Event:
     reason: str
     message: str
     warning: bool = False
+    #: A repeat is counted on the earlier event, at the cost of two more requests, only if this is the same too.
+    occasion: int = 0
 
 
 def timestamp() -> str:
@@ -26,7 +28,8 @@ def timestamp() -> str:
 def record(client: Client, subject: Json, event: Event, source: str) -> None:
     metadata = subject["metadata"]
     namespace = metadata.get("namespace", "default")
-    name = f"{metadata['name'][:200].rstrip('.-')}.{objects.digest([metadata['uid'], event.reason, event.message])}"
+    digest = objects.digest([metadata["uid"], event.reason, event.message, event.occasion])
+    name = f"{metadata['name'][:200].rstrip('.-')}.{digest}"
     now = timestamp()
     reference = {key: metadata[key] for key in ("name", "namespace", "uid") if key in metadata}
     body = kinds.EVENT.manifest(

@@ -100,7 +100,7 @@ class Journal:
     def faults(self, reports: Mapping[Target, Report], awaited: int) -> list[str]:
         """`awaited` is the seconds after which a resource that still waits counts as one. A peer's is a warning."""
         verbs = {"failed": "has failed", "stalled": "is stalled"}
-        found = []
+        found: list[str] = []
         for target, report in reports.items():
             if report.state in verbs:
                 fault = f"{target} {verbs[report.state]} ({report.reason}): {report.message}"

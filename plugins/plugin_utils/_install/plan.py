@@ -109,7 +109,8 @@ def _install_operator(plan: Plan, sources: Sources, settings: Settings, survey: 
             _name_what_cannot_be_tried(plan, settings.namespace)
     deployments = rendering.deployments_of(operator)
     stale = [obj for obj in survey.deployments if objects.name(obj) not in map(objects.name, deployments)]
-    plan.retire = list(map(_reference, stale))
+    # A rolling update would leave the old pod at work on what is now another shard's.
+    plan.retire = [_reference(obj) for obj in survey.deployments if _share(obj) not in map(_share, deployments)]
     plan.remove = [*_stale_rights(sources, settings, survey, rights), *_leases(sources, settings, stale)]
     if case := shards.gap(settings.shards, settings.watch_namespaces):
         plan.notes.append(f"No shard takes {case}.")
@@ -117,6 +118,10 @@ def _install_operator(plan: Plan, sources: Sources, settings: Settings, survey: 
         plan.remove += [_reference(obj) for obj in monitoring if survey.serves(obj)]
     if settings.wait and not check_mode:
         plan.awaited = list(map(_reference, deployments))
+
+
+def _share(deployment: Json) -> tuple[str, str | None]:
+    return objects.name(deployment), objects.labels_of(deployment).get(shards.SHARE_LABEL)
 
 
 def _leases(sources: Sources, settings: Settings, deployments: list[Json]) -> list[Json]:

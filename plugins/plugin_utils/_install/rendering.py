@@ -113,6 +113,7 @@ def _for_shard(deployment: Json, shard: shards.Shard) -> Json:
         spec["template"]["metadata"]["labels"],
     ):
         labels[shards.LABEL] = shard.name
+    result["metadata"]["labels"][shards.SHARE_LABEL] = objects.digest([shard.selector.expressions(), shard.namespaces])
     manager = manager_of(result)
     manager["args"] = [f"{word}-{shard.name}" if word.startswith(_LEASE_FLAG) else word for word in manager["args"]]
     _set_env(manager, objects.given(STEWARD_SELECTOR=shard.selector.text, WATCH_NAMESPACE=",".join(shard.namespaces)))

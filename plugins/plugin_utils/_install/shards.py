@@ -17,6 +17,8 @@ from ...module_utils._core.scope import Selector
 from ...module_utils._kube.errors import BadInput
 
 LABEL = "steward.operators/shard"
+#: On a shard's Deployment: a digest of what it takes.
+SHARE_LABEL = "steward.operators/share"
 _KEYS = ("selector", "namespaces")
 _LONGEST_NAME = 30
 _MOST_CASES = 100_000

@@ -46,7 +46,10 @@ def running(cluster, home, folder, runner):
     (package / "METADATA").write_text("Name: other-sender\nVersion: 1\n")
     (package / "entry_points.txt").write_text("[ansible_runner.plugins]\nhttp = ansible_runner_http\n")
     (package.parent / "ansible_runner_http.py").write_text(OTHER_SENDER)
-    with probes.operator(cluster, home, folder, PYTHONPATH=str(package.parent)) as operator:
+    # Heeded, it would skip every task.
+    (folder / "ansible.cfg").write_text("[tags]\nrun = deploy\nskip = untagged\n")
+    env = {"PYTHONPATH": str(package.parent), "ANSIBLE_CONFIG": str(folder / "ansible.cfg")}
+    with probes.operator(cluster, home, folder, **env) as operator:
         yield operator
 
 

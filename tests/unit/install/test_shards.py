@@ -20,6 +20,15 @@ def test_each_shard_has_its_namespaces_and_its_lease_and_no_right_is_cluster_wid
     assert not [note for note in made.notes if "No shard" in note]
 
 
+def test_a_shard_that_is_narrowed_ends_before_another_takes_its_resources():
+    before = planned(shards={"a": {"selector": "s=a"}, "rest": {"selector": "s!=a"}})
+    live = [obj for obj in before.apply if obj["kind"] == "Deployment"]
+    wanted = {"a": {"selector": "s == a"}, "b": {"selector": "s=b"}, "rest": {"selector": "s notin (a,b)"}}
+    assert [obj["metadata"]["name"] for obj in planned(deployments=live, shards=wanted).retire] == [
+        "steward-operator-rest"
+    ]
+
+
 def test_a_resource_that_no_shard_takes_is_named():
     made = planned(shards={"a": {"selector": "shard=a"}, "b": {"selector": "shard=b"}})
     assert "No shard takes a resource with no labels." in made.notes
