@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import pytest
 
 from tests.contract import kinds
@@ -37,6 +39,8 @@ def pytest_itemcollected(item):
     given = item.callspec.params if hasattr(item, "callspec") else {}
     is_file = given.get("crd") == "upstream_cluster" and given["every_sample"].name != "rich"
     if is_file and given["contract"].has_many_samples:
+        item.add_marker(pytest.mark.full)
+    if "contract" in given and any(re.search(pattern, item.name) for pattern in given["contract"].only_full):
         item.add_marker(pytest.mark.full)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from tests.contract.contract import NAMESPACE, Contract, Drift, Environment, Later
+from tests.contract.contract import NAMESPACE, Contract, Drift, Environment, Later, Variant
 from tests.support import sonataflow
 from tests.support.sonataflow import database, destination
 
@@ -163,6 +163,8 @@ CONTRACT = Contract(
         **_under("services.dataIndex", {**_SERVICE_FIELDS, "enabled": False}),
         **_under("services.jobService", {**_SERVICE_FIELDS, **_under("sink", _DESTINATION)}),
     },
+    # One table reads the pod's fields, and both services share all but the sink.
+    variants={"shared-code": Variant(r"services\.(jobService\.(?!sink)|dataIndex\.podTemplate\.)", {})},
     drifts=[
         Drift("Deployment", _INDEX, _in_container(image="other:1", env=[{"name": "TZ", "$patch": "delete"}])),
         Drift("Deployment", "p-jobs-service", {"spec": {"replicas": 2, "strategy": {"type": "RollingUpdate"}}}),
@@ -181,5 +183,7 @@ CONTRACT = Contract(
     optional_crds=sonataflow.KNATIVE_CRDS,
     upstream_crd=sonataflow.upstream_crd,
     adapt=lambda documents: json.loads(json.dumps(documents).replace("${BROKER_NAMESPACE}", NAMESPACE)),
+    # Its own tests delete children, remove services and finalize. Each file that we ship still meets our CRD.
+    only_full=("crashes.*-(delete|removals)-", "deleted_children", "sonataflow_v1alpha08.*upstreams-crd"),
     environment=Knative,
 )
