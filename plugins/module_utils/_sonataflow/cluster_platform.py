@@ -7,7 +7,7 @@ from .._core.context import Pass
 from .._core.operators import Operator, Triggers
 from .._kube import errors, objects
 from .._kube.objects import Json
-from . import election, fanout, names, postgres, settings, sharing, succeed
+from . import election, fanout, masking, names, settings, sharing, succeed
 from .sharing import ClusterSpec
 from .succeed import DUPLICATED, FAILURE, WARMING
 
@@ -109,7 +109,7 @@ OPERATOR = Operator(
     finalizers=("steward.operators/cluster-platform",),
     finalize=_tell_peers,
     # The diffs of its pass show platforms.
-    mask=postgres.hide_credentials,
+    mask=masking.hide_credentials,
     as_stored=_as_stored,
     settings=settings.ALL,
     triggers=Triggers(inputs=()),

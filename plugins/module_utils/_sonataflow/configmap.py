@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from .._core import templates
 from .._core.stops import Refused
@@ -18,8 +19,9 @@ _FORMAT = 1
 _OWN_URL = "kogito.service.url"
 _REACTIVE_URL = "quarkus.datasource.reactive.url"
 _STATUS_EVENTS = "mp.messaging.outgoing.kogito-job-service-job-status-events-http."
+_ROUTE = tuple(_STATUS_EVENTS + key for key in ("url", "connector", "method"))
 #: They say where things are, so with no record a value of theirs is taken for an earlier one of the operator's.
-_ADDRESSES = (_OWN_URL, _REACTIVE_URL, *(_STATUS_EVENTS + key for key in ("url", "connector", "method")))
+_ADDRESSES = (_OWN_URL, _REACTIVE_URL, *_ROUTE)
 
 
 def _health(check: str) -> str:
@@ -77,9 +79,11 @@ def plan(spec: Spec, service: Service, live: Json | None) -> Plan:
     presumed = (*_ADDRESSES, *([_SINK_CHECK] if is_check_wrong else []))
     values = properties.merge(found.values, ours, digests, presumed)
     changed = [] if digests is not None or not live else _differing(found.values, values)
-    # Pods that have done without sslmode go on working until their next restart.
-    old_url, new_url = (_without_sslmode(each.get(_REACTIVE_URL, "")) for each in (found.values, values))
-    corrected = bool(record.get("corrected") or set(changed) - ({_REACTIVE_URL} if old_url == new_url else set()))
+    # What upstream wrote for this very spec can wait for the next restart: pods either work with it or never started.
+    can_wait = {_SINK_CHECK, *_ROUTE} if is_check_wrong else set()
+    if _database(found.values) == _database(values):
+        can_wait.add(_REACTIVE_URL)
+    corrected = bool(record.get("corrected") or set(changed) - can_wait)
     note = objects.compact({"format": _FORMAT, "generated": properties.record_of(ours), "corrected": corrected})
     manifest = kinds.CONFIG_MAP.manifest(
         instance.namespace,
@@ -95,5 +99,7 @@ def _differing(old: dict[str, str], new: dict[str, str]) -> list[str]:
     return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
 
 
-def _without_sslmode(url: str) -> str:
-    return re.sub(r"[?&]sslmode=[^&]*$", "", url)
+def _database(values: dict[str, str]) -> str:
+    """The reactive URL less what upstream spells otherwise: it drops sslmode, decodes %XX and keeps every host."""
+    url = re.sub(r"[?&]sslmode=[^&]*$", "", values.get(_REACTIVE_URL, ""))
+    return re.sub(r"^(\w+://(?:[^/]*@)?[^/?,]*),[^/?]*", r"\1", unquote(url))

@@ -50,7 +50,11 @@ def plan(
         is_stale = config.was_corrected and objects.annotations_of(found).get(names.CHECKSUM) != config.checksum
         return adoption.mismatches(found, rendered, service, image) + (["properties"] if is_stale else [])
 
-    decision = templates.decide(run, live, rendered, podtemplate.inputs(service, image, config.checksum), mismatches)
+    def is_reflected(kept: Json, name: str) -> bool:
+        return podtemplate.reflects(kept, rendered, service, name)
+
+    inputs = podtemplate.inputs(service, image, config.checksum)
+    decision = templates.decide(run, live, rendered, inputs, mismatches, is_reflected=is_reflected)
     decision = dataclasses.replace(decision, template=injection.removed(decision.template, rendered))
     spec: Json = {"replicas": _replicas(service, live, has_sink), "selector": {"matchLabels": instance.selector}}
     if service.component is names.JOB_SERVICE:

@@ -9,7 +9,7 @@ from .._core import scope
 from .._core.context import Pass
 from .._kube import errors, objects
 from .._kube.objects import Json
-from . import admission, election, names, sharing, succeed
+from . import admission, election, masking, names, sharing, succeed
 
 
 def nudge_rivals(run: Pass, everyone: list[Json]) -> None:
@@ -44,6 +44,7 @@ def nudge_platforms(run: Pass, everyone: list[Json]) -> None:
             is_misled = objects.annotations_of(platform).get(core_names.DEPENDS_ON, digest) != digest
             is_due = (is_behind or is_misled) and not scope.is_paused(platform)
             if is_due and not admission.refusal(run, platform, neighbours.copy):
+                masking.hide_credentials(run.redactor, platform)
                 run.nudge(platform, digest, is_behind=is_behind)
 
 

@@ -21,7 +21,8 @@ _POD = {
     "map": "affinity dnsConfig os overhead securityContext",
     "maps": "hostAliases imagePullSecrets readinessGates resourceClaims schedulingGates tolerations "
     "topologySpreadConstraints",
-    "named": "containers initContainers volumes",
+    "named": "volumes",
+    "containers": "containers initContainers",
 }
 _CONTAINER = {
     "text": "imagePullPolicy terminationMessagePath terminationMessagePolicy",
@@ -73,6 +74,7 @@ def _fields(section: Reader, keys_by_shape: dict[str, str]) -> Json:
         "map": lambda key: objects.without_nulls(section.section(key).whole()),
         "maps": lambda key: _entries(section, key),
         "named": lambda key: _entries(section, key, "name"),
+        "containers": lambda key: _sidecars(section, key),
     }
     return {
         key: readers[shape](key)
@@ -88,3 +90,18 @@ def _entries(section: Reader, key: str, *required: str) -> list[Json]:
         for name in required:
             item.text(name, required=True)
     return [objects.without_nulls(item.whole()) for item in items]
+
+
+def _sidecars(section: Reader, key: str) -> list[Json]:
+    """Knative adds to two of their lists, so we read those."""
+    return [
+        objects.given(
+            **{
+                **objects.without_nulls(item.whole()),
+                "name": item.text("name", required=True),
+                "env": _entries(item, "env", "name"),
+                "volumeMounts": _entries(item, "volumeMounts", "name", "mountPath"),
+            }
+        )
+        for item in section.sections(key)
+    ]

@@ -70,6 +70,18 @@ def inputs(service: Service, image: Image, checksum: str) -> dict[str, Any]:
     }
 
 
+def reflects(kept: Json, rendered: Json, service: Service, name: str) -> bool:
+    """Whether two templates agree in the part that one of the `inputs` governs."""
+    path = {"image": "podTemplate.container.image", "persistence": "podTemplate.container.env"}.get(name, name)
+    holder, key = path.rpartition(".")[::2]
+
+    def part(template: Json) -> Any:
+        whole = template["spec"] if holder == "podTemplate" else main_of(template, service)
+        return comparison.normal(whole, "spec").get(key)
+
+    return bool(holder) and part(kept) == part(rendered)
+
+
 def main_of(template: Json | None, service: Service) -> Json:
     return objects.named(objects.dig(template, "spec", "containers"), service.component.container)
 

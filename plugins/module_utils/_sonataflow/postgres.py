@@ -8,9 +8,7 @@ from urllib.parse import quote
 
 from .._core import wording
 from .._core.reader import DNS_LABEL, OBJECT_NAME, Form, Reader
-from .._core.redaction import Redactor
-from .._kube.objects import Json, dig
-from .names import COMPONENTS
+from .._kube.objects import Json
 
 NAMESPACE = Form(rf"(?=.{{1,63}}$){DNS_LABEL}", "the name of a namespace")
 _SECRET_KEY = Form(r"[-\w.]{1,253}", "a key of a Secret")
@@ -98,19 +96,6 @@ def from_jdbc(url: str) -> tuple[str, tuple[str, ...]] | None:
     if dropped := _printable([name for name, value in pairs if name not in _CARRIED]):
         losses.append(f"the parameters {wording.some(dropped)}")
     return f"postgresql://{login}{place}{'?' if query else ''}{query}", tuple(losses)
-
-
-def hide_credentials(redactor: Redactor, resource: Json) -> None:
-    """By their place, which also covers the earlier URL on the other side of a diff, and those of other platforms."""
-    spec = resource.get("spec")
-    for holder in (spec, *(dig(spec, "services", component.key) for component in COMPONENTS)):
-        url = dig(holder, "persistence", "postgresql", "jdbcUrl")
-        # Nobody can tell where the password is in one that does not parse.
-        if isinstance(url, str) and from_jdbc(url) is None:
-            redactor.hide(url)
-    redactor.hide_tail(r"(?:jdbc:[\w:]*|postgres\w*\\?:)//", r".*(?=@)")
-    redactor.hide_tail(r"[?&;](?i:user|\w*password)\\?=", r".*")
-    redactor.hide_after(r"[ \t]*[^\s=:]*(?i:password|secret|token|credential)[^\s=:]*[ \t]*[=:][ \t]*")
 
 
 def _printable(parameters: list[str]) -> list[str]:

@@ -17,8 +17,8 @@ from . import (
     defaults,
     election,
     kaniko,
+    masking,
     names,
-    postgres,
     services,
     settings,
     sharing,
@@ -52,6 +52,7 @@ def finalize(run: Pass) -> None:
     sharing.nudge_cluster_platforms(run, sharing.cluster_platforms(run))
     for each in run.client.find(names.PLATFORM, run.namespace):
         if succeed.phase(each) == DUPLICATED and _is_served(run, each):
+            masking.hide_credentials(run.redactor, each)
             run.nudge(each, objects.digest(run.resource["metadata"]["uid"]), is_behind=True)
 
 
@@ -150,7 +151,7 @@ OPERATOR = Operator(
     finalizers=("trigger-deletion",),
     finalize=finalize,
     admit=admission.admit,
-    mask=postgres.hide_credentials,
+    mask=masking.hide_credentials,
     as_stored=defaults.as_stored,
     settings=settings.ALL,
     triggers=Triggers(inputs=(names.TRIGGER,), workloads=(kinds.DEPLOYMENT,), references=triggers.elsewhere),

@@ -7,7 +7,7 @@ from .._core import names as core_names
 from .._core.context import Pass
 from .._kube import kinds
 from .._kube.objects import Json
-from . import binding, configmap, deployment, names, podtemplate, triggers
+from . import binding, configmap, deployment, masking, names, podtemplate, triggers
 from .names import Instance
 from .settings import Config
 from .spec import Service, Spec
@@ -38,6 +38,8 @@ def _keep(run: Pass, spec: Spec, service: Service, config: Config, kept: list[Js
     instance = service.instance
     live_map = run.child(kinds.CONFIG_MAP, instance.config_map, instance.has_made)
     live = run.child(kinds.DEPLOYMENT, instance.name, instance.has_made)
+    # A variable that has left the spec is still on the other side of the diff.
+    masking.hide_variables(run.redactor, live)
     live_service = run.child(kinds.SERVICE, instance.name, instance.has_made)
     bound = binding.read(run, instance) if service.sink else None
     if not service.sink:
@@ -63,6 +65,7 @@ def _keep(run: Pass, spec: Spec, service: Service, config: Config, kept: list[Js
 
 def _remove(run: Pass, instance: Instance) -> None:
     live = run.get(kinds.DEPLOYMENT, instance.name)
+    masking.hide_variables(run.redactor, live)
     binding.remove(run, instance, live)
     triggers.remove(run, instance)
     for each in (run.get(kinds.SERVICE, instance.name), live, run.get(kinds.CONFIG_MAP, instance.config_map)):

@@ -8,7 +8,8 @@ import yaml
 from tests.cluster.operator.watching import FAILED_RUNS, await_rest
 from tests.lab import kubelet, tools
 from tests.lab.operator import ENTRYPOINT, Operator
-from tests.support import sonataflow
+from tests.support import install, sonataflow
+from tests.support.rights import refusals, used
 from tests.support.sonataflow import BOTH, CACHE, PLATFORM, destination
 from tests.support.sonataflow_site import INDEX, JOBS, Offer, Site
 from tests.support.steward import Steward
@@ -35,15 +36,6 @@ def account(cluster):
     return Steward(cluster.kubeconfig_for(_ACCOUNT))
 
 
-def _used(records):
-    found = set()
-    for record in records:
-        resource = "/".join(filter(None, (record.resource, record.subresource)))
-        # An apply that creates needs both rights.
-        found |= {(record.verb, resource), *([("create", resource)] if record.code == 201 else [])}
-    return found
-
-
 def _live_a_whole_life(site):
     sonataflow.add_broker(site.api, site.ns)
     site.start(build=CACHE, services=BOTH, eventing={"broker": destination()})
@@ -59,7 +51,7 @@ def test_twenty_namespaces_follow_the_cluster_platform_and_then_all_runs_stop(cl
     api, mark, user = cluster.api, cluster.audit.mark(), cluster.username(_ACCOUNT)
     _live_a_whole_life(Site(cluster, new_site().ns, steward=account))
     provider, far = new_site("provider"), new_site("brokers")
-    consumers = [new_site().start() for dummy in range(19)]
+    consumers = []
     sonataflow.add_broker(api, far.ns)
     env = {"STEWARD_KINDS": ",".join(_KINDS)}
     with kubelet.running(api, provider.ns, 0.5), Operator(account.kubeconfig, command=ENTRYPOINT, env=env) as operator:
@@ -71,7 +63,7 @@ def test_twenty_namespaces_follow_the_cluster_platform_and_then_all_runs_stop(cl
             def is_everywhere():
                 found = [each.get("status", {}).get("clusterPlatformRef") for each in api.list(PLATFORM)]
                 offers = [sorted(each.get("services", ())) if each else None for each in found]
-                return offers.count(list(services)) == 20 if services else offers == [None] * 21
+                return offers.count(list(services)) == len(consumers) if services else offers == [None] * 21
 
             until(f"every namespace to have {services}", is_everywhere)
 
@@ -86,6 +78,9 @@ def test_twenty_namespaces_follow_the_cluster_platform_and_then_all_runs_stop(cl
         until("a ready provider", lambda: provider.state("Ready") == "True/Ready")
 
         provider.edit_service("jobService", enabled=False)
+        await_offer("dataIndexRef")
+        # With their defaults, so that each costs one run.
+        consumers += [new_site().create(**consumers[0].get()["spec"]) for dummy in range(19)]
         await_offer("dataIndexRef")
         offer.edit(capabilities={"workflows": []})
         until("no shared service", lambda: not any("services" in each.shared() for each in consumers))
@@ -107,7 +102,7 @@ def test_twenty_namespaces_follow_the_cluster_platform_and_then_all_runs_stop(cl
         assert (api.list("Trigger", far.ns), operator.total(FAILED_RUNS)) == ([], 0)
 
     records = cluster.audit.since(mark, user)
-    assert [record for record in records if record.code == 403] == []
+    assert refusals(records) == []
     rules = [
         rule
         for obj in _RIGHTS
@@ -115,10 +110,51 @@ def test_twenty_namespaces_follow_the_cluster_platform_and_then_all_runs_stop(cl
         for rule in obj.get("rules", ())
     ]
     granted = {(verb, resource) for rule in rules for verb in rule["verbs"] for resource in rule["resources"]}
-    assert granted - _used(records) == set(_UNSEEN)
+    assert granted - used(records) == set(_UNSEEN)
 
 
-def test_an_operator_for_one_namespace_does_without_cluster_platforms_and_tells_of_failed_writes(site):
+@pytest.mark.timeout(3600)
+def test_an_install_for_some_namespaces_serves_their_platforms_and_shares_nothing(cluster, new_site):
+    api, site, near, far = cluster.api, new_site(), new_site("brokers"), new_site("far")
+    spaces = [site.ns, near.ns]
+    plan = install.planned(namespaces=spaces, kinds=",".join(_KINDS), ns=site.ns, watch_namespaces=",".join(spaces))
+    assert "ClusterRoleBinding" not in [obj["kind"] for obj in plan.apply]
+    for obj in plan.apply:
+        if obj["kind"] in ("Role", "RoleBinding"):
+            api.apply(obj)
+    env = {item["name"]: item.get("value", site.ns) for item in install.managers(plan)[0]["env"]}
+    account, mark = f"{site.ns}/{install.NAME}", cluster.audit.mark()
+    Offer(far.start()).once()
+    sonataflow.add_broker(api, near.ns)
+    site.create(build=CACHE, services=BOTH, eventing={"broker": destination(ns=near.ns)})
+    kubeconfig = cluster.kubeconfig_for(account)
+    with Operator(kubeconfig, command=ENTRYPOINT, env=env) as operator:
+
+        def is_ready():
+            sonataflow.end_warmers(api, site.ns)
+            sonataflow.provide_sinks(api, site.ns)
+            kubelet.settle(api, site.ns)
+            return site.state("Ready") == "True/Ready"
+
+        operator.wait_for(is_ready, 240, "a ready platform")
+        assert (len(api.list("Trigger", near.ns)), site.shared()) == (10, None)
+        assert "may not list sonataflowclusterplatforms" in site.warnings()
+        assert operator.total(FAILED_RUNS) == 0
+        refused = refusals(cluster.audit.since(mark, cluster.username(account)))
+        assert {(each.resource, each.namespace or "") for each in refused} == {
+            ("sonataflowclusterplatforms", ""),
+            ("configmaps", "kube-public"),
+        }
+
+        site.edit_service("dataIndex", source=destination(ns=far.ns))
+        operator.wait_for(lambda: site.state("ServicesReady") == "False/Failure", 240, "the far Broker's refusal")
+        assert (site.state(), len(api.list("Trigger", near.ns))) == ("True/Warming", 10)
+        site.delete()
+        operator.wait_for(lambda: not site.get(), 240, "the platform to go")
+    assert api.list("Trigger", near.ns) == []
+
+
+def test_failed_writes_are_told_and_only_a_local_operator_does_without_cluster_platforms(site):
     user = f"{site.ns}/local"
     site.steward = Steward(site.cluster.kubeconfig_for(user), watch_namespace=site.ns)
     metadata, rules = {"name": "local", "namespace": site.ns}, _RIGHTS[0]["rules"]

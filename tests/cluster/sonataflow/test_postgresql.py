@@ -10,7 +10,7 @@ from tests.lab import kubelet, maven, postgresql
 from tests.support.skipping import skipping
 from tests.support.sonataflow import BOTH, database
 from tests.support.sonataflow_baseline import REACTIVE_URL
-from tests.support.sonataflow_site import INDEX, JOBS, restarts
+from tests.support.sonataflow_site import INDEX, JOBS, Offer, restarts
 
 _JDBC_URL = "QUARKUS_DATASOURCE_JDBC_URL"
 _ODD_DATABASE, _ODD_SCHEMA = "a b&c?d+é", "x&sslmode=require#é"
@@ -97,3 +97,22 @@ def test_credentials_in_a_url_are_in_no_output(site):
     assert "spec.persistence.postgresql.jdbcUrl: must be like" in results[1]["message"]
     assert "the parameters user, password" in site.warnings()
     assert site.env(INDEX)[_JDBC_URL] == urls[2]
+
+
+def test_values_that_are_named_like_credentials_are_in_no_diff(site, new_site):
+    def pairs(name, word):
+        return [{"name": name, "value": f"hush{word}"}]
+
+    def template(name):
+        sidecar = {"name": "proxy", "image": "proxy:1", "env": pairs(f"{name}_TOKEN", "a")}
+        return {"container": {"env": pairs(f"{name}_PASSWORD", "b")}, "containers": [sidecar]}
+
+    new_site().start(
+        properties={"flow": pairs("client.secret", "c")}, persistence=database(jdbcUrl="mysql://u:hush1@d")
+    )
+    site.create(services={"dataIndex": {"podTemplate": template("OLD")}}, properties={"flow": pairs("a.password", "d")})
+    results = [site.once(diff=True), Offer(site).once(diff=True)]
+    results.append(site.edit_service("dataIndex", podTemplate=template("NEW")).once(diff=True))
+    results.append(site.edit(services=None).once(diff=True))
+    assert "OLD_PASSWORD" in json.dumps(results[2]["diff"])
+    assert [number for number, result in enumerate(results) if "hush" in json.dumps(result)] == []

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from tests.lab import kubelet
-from tests.support import sonataflow
+from tests.support import old_operator, sonataflow
 from tests.support import sonataflow_baseline as baseline
 from tests.support.sonataflow import BOTH, database, destination
 from tests.support.sonataflow_site import INDEX, JOBS, restarts
@@ -20,12 +20,18 @@ def _templates(site):
     return [site.template(name) for name in (INDEX, JOBS)]
 
 
+def _pods(site):
+    return {pod["metadata"]["uid"] for pod in site.api.list("Pod", site.ns, selector="app=p")}
+
+
 def _adopt_without_restart(site):
-    before = _templates(site)
-    assert restarts(site.once(check=True)) == restarts(site.once()) == {}
+    old = old_operator.start(site.api, site.ns)
+    before = _templates(site), _pods(site)
+    result = site.steward.call("takeover", namespace=site.ns, old_operator=[old], wait=0)
+    assert (result.get("msg"), result["disruptions"], restarts(result)) == (None, [], {})
     assert site.state("ServicesReady") == "True"
-    assert _templates(site) == before
     kubelet.settle(site.api, site.ns)
+    assert (_templates(site), _pods(site)) == before
     assert site.once()["ready"]
     site.assert_quiet()
 
@@ -84,14 +90,37 @@ def test_what_upstreams_faults_and_knative_left_in_a_template_restarts_nothing(s
     assert site.properties(JOBS)[baseline.REACTIVE_URL] == f"{url}?sslmode=require"
     assert baseline.REACTIVE_URL in site.events("RestartAdvised")[0]["message"]
     assert "data-index-ephemeral:10.0, and would move" in site.warnings()
+    pinned = {"container": {"image": main["image"]}, "nodeSelector": {"long": "cleared"}}
+    assert restarts(site.edit_service("dataIndex", podTemplate=pinned).once()) == {}
+    assert (_templates(site), "would move" in site.warnings()) == (before, False)
 
+    site.edit_service("dataIndex", podTemplate={"nodeSelector": None})
     site.api.patch(sonataflow.PLATFORM, "p", site.ns, {"metadata": {"annotations": {"steward.operators/restart": "1"}}})
-    assert restarts(site.once()) == {INDEX: ["restart"], JOBS: ["restart"]}
+    assert restarts(site.once()) == {INDEX: ["podTemplate.nodeSelector", "restart"], JOBS: ["restart"]}
     index, service = (each["spec"] for each in _templates(site))
     assert "nodeSelector" not in index
     assert [each["mountPath"] for each in site.container(INDEX)["volumeMounts"]] == ["/home/kogito/config", "/tmp"]
     assert site.properties(INDEX)["own"] == "1"
     assert service == before[1]["spec"]
+
+
+@pytest.mark.parametrize("key", ["sink", "source"])
+def test_properties_that_upstream_spelt_otherwise_are_put_right_with_no_restart(site, key):
+    jdbc = "jdbc:postgresql://one:5432,two:5432/flows?currentSchema=a%2Cb"
+    site.create(services={"dataIndex": {}, "jobService": {key: destination(), "persistence": database(jdbcUrl=jdbc)}})
+    sonataflow.add_broker(site.api, site.ns)
+    template = baseline.template(site.ns, "jobs-service", jdbc)
+    template["spec"]["containers"][0]["env"] += baseline.INJECTED_ENV if key == "sink" else []
+    url = "postgresql://one:5432,two:5432/flows?search_path=a,b"
+    text = baseline.properties(site.ns, "jobs-service", url, has_sink=key == "source")
+    baseline.leave(site, "jobs-service", template, text)
+    before = site.template(JOBS)
+    assert restarts(site.once()) == restarts(site.once(image_tag="main")) == {}
+    assert (site.template(JOBS), site.get("Deployment", JOBS)["spec"]["replicas"]) == (before, 1)
+    url = "postgresql://one:5432/flows?search_path=a%2Cb"
+    assert site.text(JOBS) == baseline.properties(site.ns, "jobs-service", url, has_sink=key == "sink")
+    assert site.events("RestartAdvised")
+    assert restarts(site.once(image_tag="10.0.0"))[JOBS] == ["image"]
 
 
 def test_an_older_layout_rolls_once_and_loses_its_stale_database(site):

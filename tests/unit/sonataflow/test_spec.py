@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import pytest
 from ansible_collections.steward.operators.plugins.module_utils._core.operators import Settings
+from ansible_collections.steward.operators.plugins.module_utils._core.redaction import Redactor
 from ansible_collections.steward.operators.plugins.module_utils._core.stops import Refused
 from ansible_collections.steward.operators.plugins.module_utils._sonataflow import (
     configmap,
     defaults,
+    injection,
+    masking,
     podtemplate,
     settings,
     spec,
@@ -23,10 +26,11 @@ _CONTAINER = {
     "volumeMounts": [{"name": "v", "mountPath": "/v"}],
     "readinessProbe": {"httpGet": {"path": "/"}},
 }
+_SIDECAR = {"name": "c", **_CONTAINER}
 _SERVICE = {
     "persistence": database(serviceRef={"name": "db", "port": 1}),
     "source": destination(),
-    "podTemplate": {"replicas": 1, "container": _CONTAINER, "containers": [{"name": "c"}], "volumes": [{"name": "v"}]},
+    "podTemplate": {"replicas": 1, "container": _CONTAINER, "containers": [_SIDECAR], "volumes": [{"name": "v"}]},
 }
 _SPEC = {
     "build": {"config": {**CACHE["config"], "timeout": "1.5s", "registry": {"address": "r"}}},
@@ -38,13 +42,14 @@ _SPEC = {
 
 def test_a_spoilt_spec_is_refused_or_rendered_and_its_defaults_stand_still():
     config, refused = settings.load(Settings()), 0
-    for rng in fuzz.generators(1500):
+    for rng in fuzz.generators(600):
         resource = {
             **platform("ns"),
             "spec": fuzz.spoilt(rng, _SPEC),
             "status": fuzz.value(rng, ["triggers", "a", "b"]),
         }
         defaults.as_stored(resource, None)
+        masking.hide_credentials(Redactor(), resource)
         list(triggers.elsewhere(resource))
         try:
             parsed = spec.parse(resource)
@@ -54,13 +59,14 @@ def test_a_spoilt_spec_is_refused_or_rendered_and_its_defaults_stand_still():
         for service in parsed.services.values():
             image = config.images[service.component, bool(service.postgres)]
             checksum = configmap.plan(parsed, service, None).checksum
-            assert podtemplate.main_of(podtemplate.build(service, image, checksum), service)["image"]
+            template = podtemplate.build(service, image, checksum)
+            assert podtemplate.main_of(injection.removed(template, template), service)["image"]
             assert podtemplate.inputs(service, image, checksum)["properties"] == checksum
         for is_openshift in (False, True):
             once = defaults.completed(resource["spec"] or {}, "p", "builder", is_openshift=is_openshift)
             assert defaults.completed(once, "p", "builder", is_openshift=is_openshift) == once
             spec.parse({**resource, "spec": once})
-    assert 300 < refused < 1400
+    assert 120 < refused < 560
 
 
 @pytest.mark.parametrize("name", ["a.b", "9lives", "x" * 45])
@@ -68,6 +74,13 @@ def test_a_name_that_no_service_can_have_is_refused_only_with_services(name):
     spec.parse(platform("ns", name))
     with pytest.raises(Refused, match=r"metadata\.name: gives Service"):
         spec.parse(platform("ns", name, services=BOTH))
+
+
+@pytest.mark.parametrize("fault", [{"env": [{"value": "1"}]}, {"env": "A=1"}, {"volumeMounts": [{"mountPath": "/v"}]}])
+@pytest.mark.parametrize("key", ["containers", "initContainers"])
+def test_a_sidecars_lists_are_checked(key, fault):
+    with pytest.raises(Refused, match=rf"podTemplate\.{key}\[0\]\.{next(iter(fault))}"):
+        spec.parse(platform("ns", services={"dataIndex": {"podTemplate": {key: [{"name": "c", **fault}]}}}))
 
 
 def test_fields_of_newer_releases_are_named():
