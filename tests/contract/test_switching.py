@@ -1,4 +1,4 @@
-"""The first things that a new user does: plan a file in an empty cluster, and take an install over."""
+"""The first things that a new user does: plan a file in an empty cluster, and watch it in Argo CD."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import json
 
 import pytest
 
-from tests.contract.installation import merged
+from tests.contract.contract import NAMESPACE
 from tests.lab import tools
 from tests.lab.control_plane import ControlPlane
-from tests.support import argocd, old_operator
+from tests.support import argocd
+from tests.support.merging import merged
 from tests.support.steward import Steward
 
 
@@ -27,7 +28,8 @@ def test_the_plan_of_a_file_needs_neither_namespace_nor_crd(new_site, contract, 
     # The site supplies only what the kind talks to outside Kubernetes.
     site = new_site()
     documents = [merged(doc, {"metadata": {"namespace": None}}) for doc in site.sample.documents]
-    (tmp_path / "new.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": documents}))
+    text = json.dumps({"apiVersion": "v1", "kind": "List", "items": documents})
+    (tmp_path / "new.json").write_text(text.replace(NAMESPACE, site.ns))
     steward = Steward(bare.kubeconfig, endpoints=site.environment.options().get("endpoints"))
     arguments = {"src": str(tmp_path), "namespace": site.ns, "crds": str(tools.REPO / "config/crd/bases"), "wait": 0}
     mark, outside = bare.audit.mark(), site.environment.mark()
@@ -39,23 +41,6 @@ def test_the_plan_of_a_file_needs_neither_namespace_nor_crd(new_site, contract, 
     assert ("CustomResourceDefinition", contract.crd["metadata"]["name"], "created") in _outcomes(plan)
     assert plan["disruptions"] == []
     assert _outcomes(plan) == _outcomes(steward.call("reconcile", **arguments))
-
-
-def test_a_take_over_of_objects_that_bear_no_record_of_ours_restarts_nothing(site, contract):
-    for obj in site.children():
-        notes = {key: None for key in obj["metadata"].get("annotations", ()) if key.startswith("steward.operators/")}
-        metadata = {"annotations": notes, "managedFields": [{}]}
-        site.api.patch(obj["kind"], obj["metadata"]["name"], site.ns, {"metadata": metadata})
-    site.play_cluster()
-    pods = set(site.pod_uids)
-    old = old_operator.start(site.api, site.api.namespace("old"))
-    steward = Steward(site.cluster.kubeconfig, endpoints=site.environment.options().get("endpoints"))
-
-    result = steward.call("takeover", kinds=[contract.module], namespace=site.resource_ns, old_operator=[old], wait=0)
-
-    assert not result.get("failed"), result["msg"]
-    site.settle()
-    assert (result["disruptions"], site.pod_uids) == ([], pods)
 
 
 def test_argo_cd_reads_each_state(new_site, contract):

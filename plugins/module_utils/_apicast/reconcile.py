@@ -87,6 +87,7 @@ OPERATOR = Operator(
     kind=names.KIND,
     module="apicast",
     reconcile=reconcile,
+    examine=specs.examine,
     event_source="apicast-controller",
     predecessors=("manager", "apicast-operator"),
     conclude=lambda run, verdict: status.set_autoscaling(run),

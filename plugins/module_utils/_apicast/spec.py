@@ -159,3 +159,9 @@ def _warnings(spec: Reader, tracing: Reader, telemetry: Reader) -> tuple[tuple[s
                 if value
             ]
     return tuple(found)
+
+
+def examine(resource: Json) -> list[str]:
+    findings = Findings()
+    parse(resource, findings)
+    return findings.judged()

@@ -80,6 +80,8 @@ class Operator:
     admit: Callable[[Pass], None] | None = None
     #: Gives a file's manifest, beside the live resource if there is one, the values that a pass would force into it.
     as_stored: Callable[[Json, Json | None], Json] = lambda manifest, live: manifest
+    #: Judges a resource with no cluster, as a pass first would. Raises Refused, or returns the fields it does not know.
+    examine: Callable[[Json], Iterable[str]] = lambda resource: ()
     #: Whether its owner references have `blockOwnerDeletion`.
     blocks_deletion: bool = True
     #: Imports and builds what every pass would, for a process that forks once for each pass. It opens no connection.

@@ -43,6 +43,11 @@ class Findings:
     def unknown_fields(self) -> list[str]:
         return [text for reader in self.readers for text in reader.unknown()]
 
+    def judged(self) -> list[str]:
+        """For `Operator.examine`."""
+        self.refuse_if_any()
+        return self.unknown_fields()
+
     def refuse_if_any(self) -> None:
         if self.problems:
             raise InvalidSpec(self)

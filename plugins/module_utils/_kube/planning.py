@@ -103,8 +103,11 @@ class PlanningClient(Client):
         if self._ask_server and not replaces:
             try:
                 result = dry_run()
-            except (errors.NotFound, errors.NotServed):
-                pass  # Its namespace or CRD is itself only planned.
+            except errors.NotFound:
+                pass  # Its namespace is itself only planned.
+            except errors.NotServed:
+                if (kinds.CRD.qualified, "", kind.qualified) not in self._planned:
+                    raise
             except (errors.Conflict, errors.Invalid):
                 # The server has not seen the earlier writes, which may have cleared the way for this one.
                 if key not in self._planned:

@@ -109,6 +109,7 @@ OPERATOR = Operator(
     kind=names.KIND,
     module="milvus",
     reconcile=reconcile,
+    examine=lambda resource: specs.read(defaults.filled(resource)).findings.judged(),
     event_source="milvus-controller",
     predecessors=("manager", "milvus-operator"),
     finalizers=(names.FINALIZER,),

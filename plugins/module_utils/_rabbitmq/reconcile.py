@@ -65,6 +65,7 @@ OPERATOR = Operator(
     kind=Kind("rabbitmq.improvado.io/v1", "Rabbitmq"),
     module="rabbitmq",
     reconcile=reconcile,
+    examine=lambda resource: specs.parse(resource).unknown,
     event_source="rabbitmq-controller",
     predecessors=("rabbitmq-operator",),
     finalizers=names.FINALIZERS,

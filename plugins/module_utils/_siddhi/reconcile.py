@@ -108,6 +108,7 @@ OPERATOR = Operator(
     kind=Kind("siddhi.io/v1alpha2", "SiddhiProcess"),
     module="siddhi_process",
     reconcile=reconcile,
+    examine=lambda resource: specs.parse(resource, settings.NONE).findings.judged(),
     event_source="siddhiprocess-controller",
     predecessors=("siddhi-operator",),
     finalizers=(names.FINALIZER,),

@@ -47,3 +47,7 @@ def read(run: Pass) -> Defaults:
         ),
         problems=tuple(data.findings.problems),
     )
+
+
+#: For judging a file, which need not answer for what a namespace's settings would fill in.
+NONE = Defaults("/", "", "", "", False, "", "", ())

@@ -105,6 +105,7 @@ OPERATOR = Operator(
     kind=names.CLUSTER_PLATFORM,
     module="sonataflow_cluster_platform",
     reconcile=reconcile,
+    examine=lambda resource: sharing.read_spec(resource).findings.judged(),
     event_source="cluster-platform-controller",
     finalizers=("steward.operators/cluster-platform",),
     finalize=_tell_peers,

@@ -146,6 +146,7 @@ OPERATOR = Operator(
     kind=names.PLATFORM,
     module="sonataflow_platform",
     reconcile=reconcile,
+    examine=lambda resource: specs.parse(resource).findings.judged(),
     event_source="platform-controller",
     predecessors=("manager",),
     finalizers=("trigger-deletion",),
