@@ -21,7 +21,7 @@ help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
 
 demo: $(INSTALLED) ## Reconcile the samples in a throw-away cluster, with a real broker
-	@"$(VENV)/bin/python" -m tests.lab.tools kubernetes rabbitmq-4.2
+	@"$(VENV)/bin/python" -m tests.lab.tools kubernetes rabbitmq-4.2 helm minio
 	@"$(VENV)/bin/python" -m tests.demo
 
 setup: $(INSTALLED) ## Install all that test and run need, which then work offline

@@ -25,6 +25,8 @@ class Change:
     restarts: tuple[str, ...] = ()
     #: For a workload that was deleted: its pods stay, or serve nothing.
     is_harmless: bool = False
+    #: For what is no workload and yet takes pods along when it goes, as a Helm release does.
+    has_pods: bool = False
 
     @classmethod
     def of(cls, before: Json | None, after: Json | None, restarts: tuple[str, ...] = ()) -> Change:

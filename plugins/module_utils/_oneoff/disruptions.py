@@ -52,6 +52,8 @@ def find(client: Client, log: Log) -> list[Disruption]:
 
 def _judge(change: Change) -> tuple[str, tuple[str, ...]] | None:
     """Compares the templates too, so as not to rest on a kind's own word alone."""
+    if change.has_pods and not change.after:
+        return "stop", ("its deletion",)
     if change.kind not in _WORKLOADS or not change.before:
         return ("restart", change.restarts) if change.restarts else None
     before = change.before["spec"]
