@@ -17,7 +17,7 @@ from .report import Report
 Identity = tuple[str, str | None, str]
 
 # Nudges end by themselves. This is for a cluster in which somebody keeps undoing them.
-_PASSES_EACH = 4
+PASSES_EACH = 4
 
 
 def follow(
@@ -32,7 +32,7 @@ def follow(
     while True:
         for peer in report.log.peers:
             identity = (peer["kind"], peer["metadata"].get("namespace"), objects.name(peer))
-            if peer["kind"] in by_kind and identity not in queued and passes[identity] < _PASSES_EACH:
+            if peer["kind"] in by_kind and identity not in queued and passes[identity] < PASSES_EACH:
                 queue.append(identity)
                 queued.add(identity)
         if not queue:

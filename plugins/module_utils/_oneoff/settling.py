@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import itertools
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +13,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from .. import _registry
-from .._core import engine, stops
+from .._core import engine, peers, stops
 from .._core.operators import Settings
 from .._core.report import Report
 from .._kube import errors
@@ -93,6 +94,7 @@ def settle(
     """Returns each resource's last report, in the order given. A report that `veto` gives stands in for the pass.
 
     A plan makes one pass, since nothing that it waits for will happen, and one at a time, as each builds on the last.
+    Only a nudge earns a resource another.
     """
 
     def make_pass(target: Target) -> Report:
@@ -123,6 +125,7 @@ class _Schedule:
         self._end = time.monotonic() + wait
         self._once = once
         self._chosen = set(targets)
+        self._admissions: Counter[Target] = Counter()
         self._numbers = itertools.count()
         self.reports: dict[Target, Report | None] = {}
         #: Those that are queued or in a pass.
@@ -159,7 +162,8 @@ class _Schedule:
         if target in self.open:
             # Its pass may have read the cluster before the change.
             self.open[target].is_nudged = not self._once
-        elif not (self._once and target in self.reports):
+        elif not self._once or self._admissions[target] < peers.PASSES_EACH:
+            self._admissions[target] += 1
             self.reports.setdefault(target, None)
             self.open[target] = _Progress(target)
             self._put(self.open[target], 0)
