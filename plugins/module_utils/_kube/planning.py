@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from . import errors, kinds, objects
 from .client import MANAGER, Client
@@ -68,6 +68,11 @@ class PlanningClient(Client):
             self._planned[_key(kind, live)] = guess
             return guess
         return self._plan(kind, live, lambda: send(kind, live, patch, manager=manager), guess)
+
+    def annotate(self, kind: Kind, live: Json, annotations: Mapping[str, str], *, manager: str) -> None:
+        if self._ask_server and _key(kind, live) not in self._planned:
+            super().annotate(kind, live, annotations, manager=manager)
+        self._planned[_key(kind, live)] = objects.merged(live, {"metadata": {"annotations": dict(annotations)}})
 
     def rewrite(self, kind: Kind, live: Json, wanted: Json) -> Json:
         send = super().rewrite
