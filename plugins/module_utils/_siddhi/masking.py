@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
-
 from .._core.reader import Reader
 from .._core.redaction import Redactor
 from .._kube import kinds, objects
@@ -17,7 +14,7 @@ _SECRET_WORD = "(?i:passw|pwd|secret|token|credential|api_?key)"
 def of_resource(redactor: Redactor, resource: Json) -> None:
     """Takes the resource as written, valid or not."""
     variables = Reader(resource.get("spec"), "spec").section("container").sections("env")
-    _hide_env(redactor, ({"name": item.text("name"), "value": item.text("value")} for item in variables))
+    redactor.hide_credentials_among({"name": item.text("name"), "value": item.text("value")} for item in variables)
     redactor.hide_key("partialApps")
     redactor.hide_key("script")
     redactor.hide_after(rf"[ \t-]*[\w.]{{0,60}}{_SECRET_WORD}[\w.]{{0,60}}: ")
@@ -31,10 +28,4 @@ def learn(redactor: Redactor, obj: Json) -> None:
             if key.endswith(names.APP_SUFFIX):
                 redactor.hide_key(key)
     for container in objects.dig(obj, "spec", "template", "spec", "containers") or []:
-        _hide_env(redactor, container.get("env") or [])
-
-
-def _hide_env(redactor: Redactor, env: Iterable[Json]) -> None:
-    for item in env:
-        if re.search(_SECRET_WORD, item["name"]):
-            redactor.hide_variable(item["name"], item.get("value", ""))
+        redactor.hide_credentials_among(container.get("env") or [])
