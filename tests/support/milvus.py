@@ -13,6 +13,8 @@ from tests.lab.waiting import wait_for
 from tests.support.steward import Steward, conditions
 
 ROLE = "app.kubernetes.io/component"
+#: For a cluster whose test needs only proxy and querynode.
+FEW_PODS = {key: {"replicas": 0} for key in ("mixCoord", "dataNode", "streamingNode")}
 _HOPELESS = (["failed"] * 10, ["stalled"] * 10)
 
 

@@ -114,7 +114,8 @@ def test_a_cluster_is_adopted_as_it_is_and_takes_our_layout_with_its_next_change
     assert site.pods("proxy")[0]["metadata"]["labels"]["mesh"] == "on"
 
 
-def test_a_rollout_that_upstream_began_is_finished_in_order(site):
+@pytest.mark.parametrize("to_its_end", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_a_rollout_that_upstream_began_is_finished_in_order(site, to_its_end):
     notes = {"milvus.io/querynode-current-group-id": "1"}
     resource = left_by_upstream(site, {"image": image("v2.6.11"), "queryNode": {"replicas": 2}}, annotations=notes)
     old = {"image": image("v2.6.10")}
@@ -129,6 +130,9 @@ def test_a_rollout_that_upstream_began_is_finished_in_order(site):
     result = site.once()
     # It has no Deployment for standalone, and the new one has yet to be judged.
     assert (restarts(result), result["status"]["status"]) == ({}, "Healthy")
+    assert "The new image reaches datanode, proxy after " in result["message"]
+    if not to_its_end:
+        return
     site.settle()
     assert list(restarts(*site.results)) == ["vec-milvus-datanode", "vec-milvus-proxy"]
     assert site.counts("querynode") == {"querynode-0": 0, "querynode-1": 2}
@@ -207,7 +211,6 @@ def test_rolling_mode_3_converts_our_own_deployment_with_no_restart_and_no_key_i
     assert site.pod_uids() == pods
 
 
-@pytest.mark.full
 def test_a_deletion_in_the_middle_of_a_conversion_leaves_nothing(site):
     site.start("standalone")
     site.edit(rollingMode=3)

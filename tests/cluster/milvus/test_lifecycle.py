@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import collections
 
+import pytest
 import yaml
 
 from tests.lab import kubelet
 from tests.lab.waiting import wait_for
-from tests.support.milvus import image, main_container, restarts, told, warnings
+from tests.support.milvus import FEW_PODS, image, main_container, restarts, told, warnings
 from tests.support.steward import Steward, conditions
 
 CLUSTER = {
@@ -110,13 +111,14 @@ def test_a_terminating_pod_holds_the_template_and_is_named(site):
 
 
 def test_groups_replace_a_role_once_they_are_available_and_cost_no_more_reads(site):
-    site.start()
+    site.start(**FEW_PODS)
     plain = site.requests_of_a_pass()
     groups = [
         {"name": "a", "replicas": 2, "labels": {"zone": "a"}},
         {"name": "b", "replicas": 1, "nodeSelector": {"zone": "b"}},
     ]
     site.edit(queryNode={"groups": groups}, proxy={"groups": groups})
+    assert site.disruptions() == dict.fromkeys(("proxy", "querynode-0"), ("stop", "its deletion"))
     site.once()
     assert "vec-milvus-proxy is removed once these are ready: proxy/a, proxy/b" in site.once()["message"]
     status = site.settle()["status"]
@@ -139,7 +141,7 @@ def test_groups_replace_a_role_once_they_are_available_and_cost_no_more_reads(si
 
 
 def test_a_cluster_becomes_a_standalone_with_no_gap_and_keeps_cdc(site):
-    site.start(cdc={})
+    site.start(cdc={}, **FEW_PODS)
     site.patch({"spec": {"mode": "standalone"}})
     assert "spec.components.standalone.replicas is 0" in site.once()["message"]
     site.edit(standalone={"replicas": 1})
@@ -238,8 +240,9 @@ def test_a_deletion_says_so_when_it_keeps_the_dependencies_for_anothers_deployme
     assert site.counts() == {"copy": 0}
 
 
+@pytest.mark.full
 def test_both_resources_of_the_autoscaler_sample_settle(site, shared, monkeypatch):
-    """The contract suite takes only the first of a file."""
+    """The contract suite takes them one by one."""
     for name, value in site.lab.environment.items():
         monkeypatch.setenv(name, value)
     steward = Steward(site.cluster.kubeconfig)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.lab import kubelet
 from tests.lab.waiting import wait_for
-from tests.support.milvus import image, is_ready, main_container, restarts, told, warnings
+from tests.support.milvus import FEW_PODS, image, is_ready, main_container, restarts, told, warnings
 
 CURRENT = "milvus.io/querynode-current-group-id"
 ROLLING = "milvus.io/querynode-rolling-id"
@@ -30,11 +30,6 @@ def capacity(site):
     return sum(min(asked, slots.count(str(slot))) for slot, asked in enumerate(counts(site)))
 
 
-def start(site, **components):
-    """A cluster with no more pods than these tests need."""
-    site.start(**{key: {"replicas": 0} for key in ("mixCoord", "dataNode", "streamingNode")}, **components)
-
-
 def roll(site, least, *, is_cut_short=False):
     """Lets passes meet unready pods. Returns the counts that it went through."""
     seen, turns = [counts(site)], itertools.count()
@@ -53,7 +48,7 @@ def roll(site, least, *, is_cut_short=False):
 
 
 def test_a_rollout_never_has_fewer_ready_pods_than_asked_for_wherever_it_is_cut_short(site):
-    start(site, queryNode={"replicas": 2})
+    site.start(**FEW_PODS, queryNode={"replicas": 2})
     assert main_container(site.deployments()["querynode-1"])["image"] == "dummy"
     others = site.pod_uids() - site.pod_uids("querynode")
     site.edit(queryNode=level("a"))
@@ -69,7 +64,7 @@ def test_a_rollout_never_has_fewer_ready_pods_than_asked_for_wherever_it_is_cut_
 
 @pytest.mark.parametrize("is_cut_short", [False, pytest.param(True, marks=pytest.mark.full)])
 def test_other_limits_scaling_and_an_autoscaler(site, is_cut_short):
-    start(site, queryNode={"replicas": 2}, proxy={"replicas": -1})
+    site.start(**FEW_PODS, queryNode={"replicas": 2}, proxy={"replicas": -1})
     site.edit(queryNode={"resources": {"limits": {"memory": "1Gi"}}})
     assert roll(site, 2, is_cut_short=is_cut_short) == [(2, 0), (2, 2), (1, 2), (0, 2)]
     site.edit(queryNode={"replicas": 4})
@@ -91,7 +86,7 @@ def test_other_limits_scaling_and_an_autoscaler(site, is_cut_short):
 
 
 def test_a_rollout_that_fails_can_be_undone_or_mended(site):
-    start(site, queryNode={"replicas": 2})
+    site.start(**FEW_PODS, queryNode={"replicas": 2})
     pods = site.pod_uids("querynode")
 
     def fail():
@@ -128,7 +123,7 @@ def test_a_rollout_that_fails_can_be_undone_or_mended(site):
 
 
 def test_paused_manual_and_forced(site):
-    start(site, queryNode={"replicas": 2})
+    site.start(**FEW_PODS, queryNode={"replicas": 2})
     site.edit(queryNode={"paused": True, "replicas": 3, **level("a")})
     assert "querynode (env) is held while it is paused" in warnings(site.settle())
     assert (counts(site), site.disruptions()) == ((2, 0), {})
