@@ -5,7 +5,8 @@ from __future__ import annotations
 import yaml
 
 from tests.lab import kubelet
-from tests.support import sonataflow
+from tests.support import old_operator, sonataflow
+from tests.support import sonataflow_baseline as baseline
 from tests.support.sonataflow import BOTH, CACHE, CLUSTER_PLATFORM, SECONDARY, database
 from tests.support.sonataflow_site import INDEX, JOBS, Offer, writing_nothing
 
@@ -122,3 +123,39 @@ def test_one_playbook_run_brings_the_peers_up_to_date_and_does_not_answer_for_th
     process = site.steward.play([{**role, "vars": {"sonataflow_cluster_platform_name": "cluster"}}])[0]
     assert process.returncode == 0, process.stdout
     assert (site.api.get(CLUSTER_PLATFORM, "cluster"), consumer.shared()) == (None, None)
+
+
+def test_the_plan_for_a_new_namespace_names_what_the_run_does_to_the_peers(site, tmp_path):
+    site.start()
+    ns = f"{site.ns}-new"
+    space = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": ns}}
+    documents = [space, sonataflow.cluster_platform(ns), sonataflow.platform(ns, services=BOTH)]
+    (tmp_path / "all.yaml").write_text(yaml.safe_dump_all(documents))
+
+    def changes(**arguments):
+        result = site.steward.call("reconcile", src=str(tmp_path), wait=0, **arguments)
+        assert not result.get("failed"), result["msg"]
+        return {(each["kind"], each.get("namespace"), each["name"]) for each in result["changes"]}
+
+    with writing_nothing(site.cluster):
+        planned = changes(check=True)
+    assert planned == changes()
+    assert ("SonataFlowPlatform", site.ns, "p") in planned
+    assert sorted(site.shared()["services"]) == ["dataIndexRef", "jobServiceRef"]
+
+
+def test_taking_over_an_active_cluster_platform_withdraws_nothing(site, new_site):
+    site.create(services={"dataIndex": {"enabled": True}})
+    container = "data-index-service"
+    baseline.leave(site, container, baseline.template(site.ns, container), baseline.properties(site.ns, container))
+    consumer, offer = new_site().create(), Offer(site, capabilities={"workflows": ["services"]})
+    status = {"observedGeneration": 1, "conditions": [{"type": "Succeed", "status": "True"}]}
+    for identity, more in (
+        ((CLUSTER_PLATFORM, "cluster", None), {}),
+        ((sonataflow.PLATFORM, "p", consumer.ns), {"clusterPlatformRef": _ref(site, INDEX)}),
+    ):
+        site.api.patch(*identity, {"status": {**status, **more}}, subresource="status", manager="manager")
+    old, before = old_operator.start(site.api, site.ns), site.template(INDEX)
+    result = site.steward.call("takeover", old_operator=[old], wait=0)
+    assert (result.get("msg"), result["disruptions"], result["ready"]) == (None, [], True)
+    assert (offer.state(), consumer.shared(), site.template(INDEX)) == ("True", _ref(site, INDEX), before)
