@@ -9,7 +9,8 @@ class ModuleDocFragment:
 options:
   chart_dir:
     description:
-      - A folder with the Helm charts, each as an archive such as C(etcd-8.12.0.tgz) or as a folder such as C(etcd-8.12.0). With it, nothing is downloaded.
+      - A folder with the Helm charts, as archives such as C(etcd-8.12.0.tgz) or unpacked. With it, nothing is downloaded.
+      - Where it lacks the pinned version, another version of that chart is taken.
       - The default is E(STEWARD_MILVUS_CHART_DIR).
     type: str
   chart_url:

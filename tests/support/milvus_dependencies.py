@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from unittest import mock
 
 from tests.lab import kubelet, milvus_dependencies, tools
 from tests.lab.process import run
@@ -67,6 +68,16 @@ class Site:
 
     def once(self, **options):
         return self.steward.once("milvus", self.ns, self.name, **options)
+
+    def one_off(self, module, **arguments):
+        """`reconcile` or `takeover`, which take the charts and Helm from the environment."""
+        with mock.patch.dict(os.environ, self.lab.environment):
+            return Steward(self.cluster.kubeconfig).call(module, **{"namespace": self.ns, "wait": 0, **arguments})
+
+    def disruptions(self):
+        """By release, what a plan says of its pods."""
+        found = self.one_off("reconcile", check=True)["disruptions"]
+        return {each["name"]: (each["effect"], *each["causes"]) for each in found if each["kind"] == "Release"}
 
     def until(self, done, **options):
         def play_kubelet():

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from .._core import ownership, wording
+from .._core import claims, ownership, wording
 from .._core.context import Pass
-from .._core.stops import Refused, Waiting
-from .._kube import apply, comparison, errors, kinds, objects, quantities
+from .._kube import apply, comparison, kinds, objects, quantities
 from .._kube.objects import Json
 from . import names
 from .dependencies.spec import Persistence
@@ -56,19 +55,10 @@ def _report_idle(run: Pass, wanted: Persistence, path: str) -> None:
 
 
 def _resize(run: Pass, live: Json, size: str, field: str) -> None:
-    name, found = objects.name(live), objects.dig(live["spec"], *_SIZE)
-    if quantities.amount(size) < quantities.amount(found):
-        run.warn("ShrinkRefused", f"{field} is {size}, and claim {name} cannot shrink from {found}.")
-    if quantities.amount(size) <= quantities.amount(found):
+    if quantities.amount(size) < claims.size(live):
+        found = objects.dig(live, *claims.REQUEST)
+        run.warn("ShrinkRefused", f"{field} is {size}, and claim {objects.name(live)} cannot shrink from {found}.")
         return
-    if objects.dig(live, "status", "phase") != "Bound":
-        # Noted and not raised: a claim may wait for its first pod, so the Deployment must still be written.
-        run.note(Waiting("WaitingForVolumes", f"Claim {name} can grow to {size} only once it is bound.", 30))
-        return
-    try:
-        run.patch(live, {"spec": objects.nest(_SIZE, size)})
-    except errors.Forbidden as error:
-        if "resize" not in str(error):
-            raise
-        remedy = "Set allowVolumeExpansion on its storage class, or set the size back."
-        run.note(Refused("ExpansionRefused", f"Claim {name} cannot grow to {size}, as {field} asks. {remedy}", 300))
+    # A claim may wait for its first pod, so the pass must go on to the Deployment.
+    with run.step():
+        claims.grow(run, [live], size, field)

@@ -14,11 +14,7 @@ from .config.model import Config
 from .dependencies import logins
 from .spec import Spec
 
-__all__ = ["Config", "hide_secrets", "keep", "read"]
-
-
-def hide_secrets(run: Pass) -> None:
-    passwords.hide_in_resource(run)
+__all__ = ["Config", "keep", "read"]
 
 
 def read(run: Pass, spec: Spec) -> Config:

@@ -6,7 +6,7 @@ from .._core import finalizers, ownership, wording
 from .._core.context import Pass
 from .._core.stops import AT_ONCE, Waiting
 from .._kube import objects
-from . import configuration, conversion, defaults, owning, secrecy, status, workloads
+from . import conversion, defaults, owning, secrecy, status, workloads
 from . import spec as specs
 from .dependencies import steps as dependencies
 from .fleet import Fleet, selector_of
@@ -15,7 +15,6 @@ from .spec import Spec
 
 def finalize(run: Pass) -> None:
     """Needs no valid spec, and no defaults in the resource."""
-    configuration.hide_secrets(run)
     spec = specs.read(defaults.filled(run.resource))
     fleet = Fleet(run, spec)
     secrecy.hide_variables(run.redactor, [found["spec"] for found in (*fleet.deployments, *fleet.pods)])

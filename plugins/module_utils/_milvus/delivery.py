@@ -10,7 +10,7 @@ from .._kube import comparison, objects
 from .._kube.objects import Json
 from . import names, podsettings, versions
 from .components import Component
-from .config import environment, keys, mounts, routes
+from .config import environment, keys, location, mounts, routes
 from .config.model import Config
 from .spec import Spec
 
@@ -44,6 +44,8 @@ def add(
     env = podsettings.overlaid("name", main.get("env", []), forced + [entry for part in parts for entry in part.env])
     main["env"] = env + environment.beneath(_optional_env(spec, config, component, route, live), env)
     notes = {names.USING_CONFIG_MAP: spec.config_map, names.CHECKSUM: _checksum(spec, config, live)}
+    # Pods that took up a new location one by one, as they happen to restart, would split the data.
+    notes[location.RECORD] = objects.digest(config.location) if config.location else None
     metadata = result.setdefault("metadata", {})
     metadata["annotations"] = {**metadata.get("annotations", {}), **objects.given(**notes), routes.ANNOTATION: route}
     return result

@@ -34,7 +34,6 @@ from .spec import Spec
 def reconcile(run: Pass) -> None:
     if names.is_set(run.resource, names.PAUSE):
         raise Skipped("Paused", f"The annotation {names.PAUSE} is true. Remove it to go on.")
-    configuration.hide_secrets(run)
     spec = _store_defaults(run)
     fleet = Fleet(run, spec)
     secrecy.hide_variables(run.redactor, [found["spec"] for found in (*fleet.deployments, *fleet.pods)])

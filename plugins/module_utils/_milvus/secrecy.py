@@ -13,8 +13,7 @@ from .dependencies import masking
 
 def mask(redactor: Redactor, resource: Json) -> None:
     masking.hide_in_resource(redactor, resource)
-    for key in ("config", "hookConfig"):
-        passwords.hide(redactor, objects.dig(resource, "spec", key))
+    passwords.hide_in_resource(redactor, resource)
     hide_variables(redactor, objects.dig(resource, "spec", "components"))
 
 

@@ -54,8 +54,8 @@ def test_delete_removes_just_what_the_spec_names(cluster, ns):
     site.settle()
     before = site.names(CLAIMS)
     site.api.delete("Milvus", site.name, ns)
-    plan = site.once(check=True)["changes"]
-    assert {change["name"] for change in plan if change["kind"] == "Release"} == {"vec-etcd", "vec-minio"}
+    assert site.disruptions() == dict.fromkeys(("vec-etcd", "vec-minio"), ("stop", "its deletion"))
+    assert "pods of Release vec-etcd would stop" in site.one_off("takeover")["msg"]
 
     site.until(lambda result: result["reason"] == "HelmUnavailable", helm="/nonexistent/helm")
     assert site.resource["status"]["status"] == "Deleting"

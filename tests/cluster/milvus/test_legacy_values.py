@@ -12,6 +12,7 @@ from tests.support.steward import Steward
 SYNCED = "milvus.io/dependency-values-legacy-synced"
 # No replicaCount and no mode, which defaulting would add to another resource's values.
 ETCD = {"auth": {"rbac": {"rootPassword": "Etcd-Pw-1"}}, "persistence": {"storageClass": None}, "gone": None}
+VARIABLE = {"name": "AZURE_CONNECTION_STRING", "value": "Azure-Pw-1"}
 MINIO = {"accessKey": "minioadmin", "secretKey": "minioadmin"}
 
 
@@ -52,7 +53,8 @@ def test_the_module_syncs_in_one_write_or_not_at_all(site):
     site.install("etcd-6.3.3", **ETCD)
     site.install("kafka-15.5.1", unused=True)
     kafka = {"external": True, "brokerList": [site.lab.kafka]}
-    site.create({"msgStreamType": "kafka", "kafka": kafka, "storage": in_cluster(mine=1)}, status="Healthy")
+    others = {"config": {"pulsar": {"authParams": "Other-Pw-1"}}, "components": {"env": [VARIABLE]}}
+    site.create({"msgStreamType": "kafka", "kafka": kafka, "storage": in_cluster(mine=1)}, status="Healthy", **others)
     original, record = site.resource, site.api.require("Secret", "sh.helm.release.v1.vec-etcd.v1", site.ns)
 
     site.api.patch("Secret", record["metadata"]["name"], site.ns, {"stringData": {"release": "damaged"}})
@@ -60,7 +62,7 @@ def test_the_module_syncs_in_one_write_or_not_at_all(site):
     site.api.patch("Secret", record["metadata"]["name"], site.ns, {"data": record["data"]})
     plan = sync(site, check=True, diff=True)
     assert "rootPassword: '********'" in plan["diff"][0]["after"]
-    assert "Etcd-Pw-1" not in json.dumps(plan)
+    assert "-Pw-1" not in json.dumps(plan)
     assert site.resource == original
 
     mark = site.cluster.audit.mark()
@@ -78,9 +80,18 @@ def test_the_module_leaves_a_new_resource_and_names_a_missing_one(site):
 
 
 def test_an_etcd_chart_of_unknown_age_is_left_alone(site, tmp_path):
-    (tmp_path / "Chart.yaml").write_text("{apiVersion: v2, name: etcd, version: 9.1.0}")
-    site.helm("install", "vec-etcd", tmp_path)
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "Chart.yaml").write_text("{apiVersion: v2, name: etcd, version: 9.1.0}")
+    site.helm("install", "vec-etcd", tmp_path / "mine")
     site.create(site.external(etcd={}), status="Healthy")
     result = site.once()
     assert (result["state"], result["reason"]) == ("stalled", "UnknownChart")
     assert site.releases() == {"vec-etcd": ("etcd-9.1.0", 1, "deployed")}
+
+    # In the user's folder it is known, and serves for upgrades.
+    site.steward.options["chart_dir"] = str(tmp_path)
+    site.once()
+    assert site.releases() == {"vec-etcd": ("etcd-9.1.0", 1, "deployed")}
+    site.edit({"etcd": in_cluster(more=1)})
+    site.once()
+    assert site.releases() == {"vec-etcd": ("etcd-9.1.0", 2, "deployed")}

@@ -40,6 +40,7 @@ def test_releases_are_installed_once_and_upgraded_only_when_their_values_change(
     plan = site.once(check=True, diff=True, helm=NO_HELM)
     assert site.releases() == {}
     assert "minioadmin" not in json.dumps(plan)
+    assert site.disruptions() == {}
     assert plan["changes"] == site.once()["changes"]
     site.settle()
     charts = {
@@ -65,7 +66,10 @@ def test_releases_are_installed_once_and_upgraded_only_when_their_values_change(
     assert len([request for request in requests if (request.verb, request.resource) == ("list", "secrets")]) == 1
 
     site.edit({"etcd": in_cluster(note=None, autoCompactionMode=None)})
-    assert release_changes(site.once()) == {"vec-etcd": "configured"}
+    assert site.disruptions() == {"vec-etcd": ("restart", "values.autoCompactionMode", "values.note")}
+    assert "pods of Release vec-etcd would restart, for: values." in site.one_off("takeover")["msg"]
+    assert site.releases()["vec-etcd"][1] == 1
+    assert release_changes(site.one_off("takeover", allow_restarts=True)) == {"vec-etcd": "configured"}
     assert not {"note", "autoCompactionMode"} & site.values("vec-etcd").keys()
 
     site.edit({"msgStreamType": "kafka"})
@@ -110,6 +114,7 @@ def test_a_failed_upgrade_shows_and_backs_off(site, bad, cause):
     shown = site.condition("ReleasesReady")
     assert (shown["status"], shown["reason"]) == ("False", "ReleaseFailed")
     assert cause in shown["message"]
+    assert site.disruptions()["vec-minio"][0] == "restart", "The next try is foreseen"
     everything = json.dumps([first, waiting, commands, site.api.list("ConfigMap", site.ns)])
     assert not any(key in everything for key in KEYS.values())
 
@@ -177,6 +182,7 @@ def test_etcds_volumes_grow_under_running_pods_though_each_pass_is_cut_short(sit
 
     before = pods()
     site.edit({"etcd": in_cluster(persistence={"size": "20Gi"})})
+    assert site.disruptions() == {"vec-etcd": ("restart", "values.persistence")}
     tap = Wiretap(())
     tap.after_write = crash
     deadline = time.monotonic() + 120
@@ -192,5 +198,5 @@ def test_etcds_volumes_grow_under_running_pods_though_each_pass_is_cut_short(sit
     assert site.names("ConfigMap") == {"vec", "kube-root-ca.crt"}
 
     site.edit({"etcd": in_cluster(persistence={"size": "5Gi"})})
-    assert site.once()["reason"] == "ShrinkRefused"
+    assert (site.once()["reason"], site.disruptions()) == ("ShrinkRefused", {})
     assert site.releases()["vec-etcd"][1:] == (2, "deployed")

@@ -125,6 +125,9 @@ def test_the_data_stays_where_it_is_until_a_move_is_allowed(site):
 
     site.annotate("milvus.io/allow", "relocate")
     assert "data location" in change(site)
+    # Also where no other change of the settings restarts pods.
+    change(site, components={"updateConfigMapOnly": True})
+    assert change(site, config={"msgChannel": {"chanNamePrefix": {"cluster": "third"}}}) == ["data location"]
     site.annotate("milvus.io/allow", None)
     assert (change(site), place()) == ([], ("second", site.name, "sub"))
 

@@ -47,10 +47,46 @@ def test_a_wrong_answer_is_not_kept(tmp_path, status, data, cause):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_folder_may_hold_a_chart_unpacked(tmp_path):
-    (tmp_path / ETCD.stem).mkdir()
-    (tmp_path / ETCD.stem / "Chart.yaml").touch()
-    assert charts.locate(ETCD, Settings(options={"chart_dir": str(tmp_path)})) == tmp_path / ETCD.stem
+def fill(folder, held):
+    """`held` is text such as "file=stem file=stem"."""
+    for file, stem in (item.split("=") for item in held.split()):
+        if file.endswith("gz"):
+            (folder / file).write_bytes(small.archive(stem))
+        else:
+            (folder / file).mkdir()
+            (folder / file / "Chart.yaml").write_text("name: {}\nversion: {}\n".format(*stem.split("-")))
+    (folder / "etcd-8.99.0.tgz").write_text("<html>")
+    (folder / "README").touch()
+    return Settings(options={"chart_dir": str(folder)})
+
+
+@pytest.mark.parametrize(
+    ("held", "v6", "v8"),
+    [
+        ("etcd-8.12.0=etcd-8.12.0 etcd-8.13.0.tgz=etcd-8.13.0", None, "etcd-8.12.0"),
+        ("etcd=etcd-0.1.0 etcd-operator=other-1.0.0", "etcd", "etcd"),
+        ("etcd.tgz=tiny-0.1.0", "etcd.tgz", "etcd.tgz"),
+        ("a.tar.gz=etcd-0.9.0 b.tgz=etcd-0.10.0", "b.tgz", "b.tgz"),
+        ("etcd-v6=tiny-0.1.0 etcdv8=tiny-0.1.0", "etcd-v6", "etcdv8"),
+        ("old=etcd-6.1.0 new=etcd-8.1.0 newest=etcd-9.0.0", "old", "new"),
+        ("etcd=etcd-6.3.3 minio=minio-8.0.17", "etcd", None),
+    ],
+)
+def test_a_folder_may_hold_charts_under_any_name_and_version(tmp_path, held, v6, v8):
+    settings = fill(tmp_path, held)
+    for chart, file in ((charts.PINNED["etcd-v6"], v6), (ETCD, v8)):
+        if file:
+            assert charts.locate(chart, settings) == tmp_path / file
+        else:
+            with pytest.raises(Failed, match="STEWARD_MILVUS_CHART_DIR"):
+                charts.locate(chart, settings)
+
+
+def test_a_folder_does_not_move_a_release_off_the_pinned_major_version(tmp_path):
+    settings = fill(tmp_path, "etcd=etcd-10.0.0")
+    assert charts.locate(ETCD, settings, "10.0.0") == tmp_path / "etcd"
+    with pytest.raises(Failed, match=r"no chart etcd 8\.x"):
+        charts.locate(ETCD, settings, "8.12.0")
 
 
 def test_the_image_gets_helm_and_every_chart_where_a_pass_looks(tmp_path, monkeypatch):

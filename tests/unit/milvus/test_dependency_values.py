@@ -66,7 +66,8 @@ def test_text_survives_a_yaml_parser():
     ],
 )
 def test_values_differ_only_where_helm_would_see_it(chart, first, second, same):
-    assert values.are_same(chart, first, second) == values.are_same(chart, second, first) == same
+    assert values.differing(chart, first, second) == values.differing(chart, second, first)
+    assert (not values.differing(chart, first, second)) == same
 
 
 @pytest.mark.parametrize(

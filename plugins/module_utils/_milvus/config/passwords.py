@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from ..._core.context import Pass
 from ..._core.redaction import Redactor
 from ..._kube import objects
 from ..._kube.objects import Json, Path
@@ -54,10 +53,10 @@ def secret_name(name: str) -> str:
     return f"{name}-milvus-config"
 
 
-def hide_in_resource(run: Pass) -> None:
-    run.redactor.hide_after(rf'[ -]*"?{_TELLING}"?: (?!""$)')
+def hide_in_resource(redactor: Redactor, resource: Json) -> None:
+    redactor.hide_after(rf'[ -]*"?{_TELLING}"?: (?!""$)')
     for key in ("config", "hookConfig"):
-        hide(run.redactor, objects.dig(run.resource, "spec", key))
+        hide(redactor, objects.dig(resource, "spec", key))
 
 
 def hide(redactor: Redactor, settings: object) -> None:

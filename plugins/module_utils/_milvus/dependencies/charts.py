@@ -17,6 +17,7 @@ from urllib.request import getproxies, proxy_bypass
 from ..._core.operators import Settings
 from ..._core.stops import Failed
 from ..._kube import libraries, objects
+from . import chart_folder
 from . import settings as options
 from .spec import CHART_VERSIONS
 
@@ -40,6 +41,10 @@ class Chart:
         return f"{self.name}-{self.version}"
 
     @property
+    def major(self) -> str:
+        return chart_folder.major(self.version)
+
+    @property
     def file(self) -> str:
         return f"{self.stem}.tgz"
 
@@ -57,20 +62,33 @@ PINNED = {
 
 def matching(key: str, version: str) -> str | None:
     """The `chartVersion` of a dependency whose chart has the same major version."""
-    major = version.removeprefix("v").partition(".")[0]
-    return next((name for name in CHART_VERSIONS.get(key, ()) if PINNED[name].version.startswith(f"{major}.")), None)
+    major = chart_folder.major(version)
+    return next((name for name in CHART_VERSIONS.get(key, ()) if PINNED[name].major == major), None)
 
 
-def locate(chart: Chart, settings: Settings) -> Path:
-    """With a folder set, nothing is downloaded."""
-    if given := settings.value(options.CHART_DIR):
-        folder = Path(given).expanduser().absolute()
+def supplied(key: str, version: str, settings: Settings) -> str | None:
+    """The newest `chartVersion` of a dependency for which the user's folder gives a chart of that major version."""
+    if folder := _folder(settings):
+        for name in reversed(CHART_VERSIONS[key]):
+            entry = _stand_in(folder, PINNED[name])
+            if entry and chart_folder.major(entry.version) == chart_folder.major(version):
+                return name
+    return None
+
+
+def locate(chart: Chart, settings: Settings, running: str = "") -> Path:
+    """With a folder set, nothing is downloaded. `running` is the chart version of the release, if there is one."""
+    if folder := _folder(settings):
         if found := _within(folder, chart):
             return found
+        entry = _stand_in(folder, chart)
+        # What lies in a folder must not decide that a release with data leaves the pinned line.
+        if entry and (entry.major == chart.major or chart_folder.major(running) != chart.major):
+            return entry.path
         raise Failed(
             "ChartUnavailable",
-            f"The folder {folder}, which {options.spelt(options.CHART_DIR)} names, "
-            f"has neither {chart.file} nor {chart.stem}/Chart.yaml. Fetch it from {chart.source}/{chart.file}.",
+            f"The folder {folder}, which {options.spelt(options.CHART_DIR)} names, has no chart {chart.name} "
+            f"{chart.major}.x, as an archive or unpacked. Fetch it from {chart.source}/{chart.file}.",
         )
     mirror = settings.value(options.CHART_URL)
     cache = _cache(mirror)
@@ -95,6 +113,18 @@ def download(chart: Chart, folder: Path, mirror: str = "") -> Path:
             f"Put it into a folder, and name that in {options.spelt(options.CHART_DIR)}.",
         ) from error
     return folder / chart.file
+
+
+def _folder(settings: Settings) -> Path | None:
+    given = settings.value(options.CHART_DIR)
+    return Path(os.path.expanduser(given)).absolute() if given else None
+
+
+def _stand_in(folder: Path, chart: Chart) -> chart_folder.Entry | None:
+    """One of the same major version, else any but that of another `chartVersion`."""
+    others = {each.major for each in PINNED.values() if each.name == chart.name} - {chart.major}
+    found = [entry for entry in chart_folder.entries(folder, chart.name) if entry.major not in others]
+    return min(found, key=lambda entry: entry.major != chart.major, default=None)
 
 
 def _within(folder: Path, chart: Chart) -> Path | None:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
-
-from ..._core import pods, recreation
+from ..._core import claims, pods, recreation
 from ..._core.context import Pass
-from ..._core.stops import Refused, Waiting
-from ..._kube import errors, kinds, objects, quantities
+from ..._core.stops import Refused
+from ..._kube import kinds, objects, quantities
 from ..._kube.objects import Json
 from .spec import Release
 
-_REQUEST = ("spec", "resources", "requests", "storage")
 _TEMPLATE = "data"
 
 
@@ -34,38 +31,18 @@ def grow(run: Pass, release: Release) -> None:
     template = next((item for item in templates if objects.name(item) == _TEMPLATE), None)
     if not live or not template or not wanted:
         return
-    if wanted <= _size(template):
+    if wanted <= claims.size(template):
         recreation.cancel(run, live)
-        if wanted == _size(template):
+        if wanted == claims.size(template):
             return
         raise Refused(
             "ShrinkRefused",
             f"{release.path}.values.persistence.size is {size}, and volumes cannot shrink. "
-            f"Set it back to {objects.dig(template, *_REQUEST)}.",
+            f"Set it back to {objects.dig(template, *claims.REQUEST)}.",
         )
-    for claim in run.find(kinds.CLAIM, live["spec"]["selector"].get("matchLabels") or {}):
-        if pods.is_member(claim, f"{_TEMPLATE}-{release.name}") and _size(claim) < wanted:
-            _grow_claim(run, release, claim, str(size))
-    grown = objects.merged(template, objects.nest(_REQUEST, str(size)))
+    found = run.find(kinds.CLAIM, live["spec"]["selector"].get("matchLabels") or {})
+    own = [claim for claim in found if pods.is_member(claim, f"{_TEMPLATE}-{release.name}")]
+    claims.grow(run, own, str(size), f"{release.path}.values.persistence.size")
+    grown = objects.merged(template, objects.nest(claims.REQUEST, str(size)))
     successor = [grown if item is template else item for item in templates]
     recreation.begin(run, live, {"spec": {"volumeClaimTemplates": successor}})
-
-
-def _size(claim: Json) -> Fraction:
-    return quantities.amount(objects.dig(claim, *_REQUEST))
-
-
-def _grow_claim(run: Pass, release: Release, claim: Json, size: str) -> None:
-    if objects.dig(claim, "status", "phase") != "Bound":
-        raise Waiting("WaitingForVolumes", f"Claim {objects.name(claim)} can grow only once it is bound.", 30)
-    try:
-        run.patch(claim, objects.nest(_REQUEST, size))
-    except errors.Forbidden as error:
-        if "resize" not in str(error):
-            raise
-        raise Refused(
-            "ExpansionRefused",
-            f"Claim {objects.name(claim)} cannot grow to {size}. Set allowVolumeExpansion on its storage class, "
-            f"or set {release.path}.values.persistence.size back.",
-            300,
-        ) from error

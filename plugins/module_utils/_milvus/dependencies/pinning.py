@@ -50,6 +50,8 @@ def _version(run: Pass, release: Release, installed: Revision | None) -> str:
     if installed and (chart := charts.matching(release.key, installed.chart_version)):
         return chart
     if installed and release.key == "etcd":
+        if chart := charts.supplied(release.key, installed.chart_version, run.settings):
+            return chart
         raise Refused(
             "UnknownChart",
             f"Release {release.name} has chart version {installed.chart_version}, and only 6 and 8 are known. "

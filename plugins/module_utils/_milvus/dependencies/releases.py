@@ -60,17 +60,26 @@ def converge(run: Pass, dependencies: Dependencies) -> set[str]:
     return new
 
 
-def change(run: Pass, name: str, before: Json | None, after: Json | None) -> Change:
+def change(run: Pass, name: str, before: Json | None, after: Json | None, restarts: tuple[str, ...] = ()) -> Change:
     """Takes values, and None where there is no release."""
     sides = [{} if side is None else {"values": side} for side in (before, after)]
     masking.hide(run.redactor, sides)
-    return Change(KIND, name, sides[0], sides[1], run.namespace)
+    return Change(KIND, name, sides[0], sides[1], run.namespace, restarts, has_pods=True)
+
+
+def _deployment(run: Pass, release: Release, installed: Revision | None) -> Change:
+    """Only Helm could tell which pods an upgrade spares, and etcd's restart even for equal values."""
+    if not installed or installed.status == "uninstalled":
+        return change(run, release.name, None, release.values)
+    keys = values.differing(release.chart, installed.values, release.values)
+    causes = tuple(f"values.{key}" for key in keys) or (f"a revision that is {installed.status}",)
+    return change(run, release.name, values.without_initialize(release.chart, installed.values), release.values, causes)
 
 
 def _is_in_step(run: Pass, release: Release, installed: Revision | None) -> bool:
     if not installed or installed.status != "deployed":
         return False
-    if not values.are_same(release.chart, installed.values, release.values):
+    if values.differing(release.chart, installed.values, release.values):
         return False
     if charts.matching(release.key, installed.chart_version) not in (None, release.chart):
         run.warn(
@@ -85,7 +94,12 @@ def _work(run: Pass, due: list[tuple[Release, Revision | None]]) -> set[str]:
     failures, tasks = Failures(run), []
     for release, installed in due:
         with run.step():
-            tasks.append(_prepare(run, failures, release, installed))
+            try:
+                tasks.append(_prepare(run, failures, release, installed))
+            except stops.Waiting:
+                if run.client.planning:
+                    run.foreseen.append(_deployment(run, release, installed))
+                raise
     if run.client.planning or not tasks:
         done = tasks
     else:
@@ -93,8 +107,7 @@ def _work(run: Pass, due: list[tuple[Release, Revision | None]]) -> set[str]:
         run.confirm_resource()
         done = _deploy(run, failures, tasks)
     for task in done:
-        before = values.without_initialize(task.release.chart, task.installed.values) if task.installed else None
-        run.changes.add(change(run, task.release.name, before, task.release.values))
+        run.changes.add(_deployment(run, task.release, task.installed))
     failures.save({release.name for release, installed in due} - {task.release.name for task in done})
     return {task.release.key for task in done if not task.installed}
 
@@ -124,7 +137,9 @@ def _deploy(run: Pass, failures: Failures, tasks: list[_Task]) -> list[_Task]:
     def deploy(task: _Task) -> None:
         release = task.release
         flag = {values.INITIALIZE: _is_first(task)} if release.chart == "pulsar-v2" else {}
-        helm.deploy(release.name, charts.locate(charts.PINNED[release.chart], run.settings), release.values | flag)
+        running = task.installed.chart_version if task.installed else ""
+        chart = charts.locate(charts.PINNED[release.chart], run.settings, running)
+        helm.deploy(release.name, chart, release.values | flag)
 
     done = []
     with ThreadPoolExecutor(_HELMS_AT_ONCE) as pool:

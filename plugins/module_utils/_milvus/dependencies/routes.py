@@ -44,7 +44,7 @@ def _backend(run: Pass, host: str, port: int) -> tuple[Json, int] | None:
         return None
     if not service and namespace == run.namespace and name.startswith(f"{run.name}-"):
         # Out here, such a name could be a stranger's, who is not to get our login.
-        raise Unhealthy(f"Service {name} does not exist")
+        raise Unhealthy(f"Service {name} does not exist, and the setting endpoints does not map this address")
     if not service or not (selector := service["spec"].get("selector")):
         return None
     found = run.client.find(kinds.POD, namespace, labels=objects.selector_text(selector))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from ..._core import modules
 from ..._core.context import Log, Pass
 from ..._core.operators import Operator, Settings
-from ..._kube import client, errors, objects
+from ..._kube import client, errors
 from ..._kube.objects import Json
-from .. import names
-from . import legacy, masking
+from .. import names, secrecy
+from . import legacy
 
 _TRIES_ON_CONFLICT = 4
 _OPERATOR = Operator(names.KIND, "milvus_legacy_values", lambda run: None, "milvus")
@@ -28,9 +28,9 @@ def _work(call: modules.Call) -> Json:
             except errors.Conflict:
                 if not left:
                     raise
-    # The diff shows the whole spec, and `config` holds passwords too.
+    # The diff shows the whole spec, and `config` and `env` hold passwords too.
     for side in (resource, run.resource):
-        masking.hide(log.redactor, objects.dig(side, "spec"))
+        secrecy.mask(log.redactor, side)
     return {"releases": copied, **log.changes.result(log.redactor, diff=call.diff)}
 
 

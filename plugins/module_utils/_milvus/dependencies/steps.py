@@ -13,20 +13,16 @@ if TYPE_CHECKING:
 SETTINGS = (settings.CHART_DIR, settings.CHART_URL, settings.HELM, settings.DEPENDENCY_CHECK, settings.PROBE_TIMEOUT)
 
 
-def hide_secrets(run: Pass) -> None:
-    masking.hide_in_resource(run.redactor, run.resource)
-
-
 def prepare(run: Pass, spec: Spec) -> None:
     """Comes after the other defaults are stored, and before the first status, by which a resource counts as new."""
     pinning.pin(run, spec.dependencies)
-    hide_secrets(run)
+    masking.hide_in_resource(run.redactor, run.resource)
 
 
 def reconcile(run: Pass, spec: Spec) -> bool:
     """Notes its stops. Returns whether etcd, the storage and the queue are all ready."""
     if idle := spec.dependencies.idle:
-        run.warn("FieldWithoutEffect", f"Without effect: {', '.join(idle)}.")
+        run.warn("UnusedField", f"These have no effect: {', '.join(idle)}.")
     new = releases.converge(run, spec.dependencies)
     if spec.is_stopping:
         health.forget(run)

@@ -25,11 +25,11 @@ def without_initialize(chart: str, values: Json) -> Json:
     return {key: value for key, value in values.items() if key != INITIALIZE or chart != "pulsar-v2"}
 
 
-def are_same(chart: str, first: Json, second: Json) -> bool:
-    """A needless upgrade can restart etcd, so what Helm would take alike counts as the same."""
+def differing(chart: str, first: Json, second: Json) -> list[str]:
+    """The top-level keys. A needless upgrade can restart etcd, so what Helm would take alike counts as the same."""
     defaults = chart_defaults.of(chart)
     one, other = (_plain(without_initialize(chart, values), defaults) for values in (first, second))
-    return bool(one == other)
+    return sorted(key for key in one.keys() | other.keys() if one.get(key, ...) != other.get(key, ...))
 
 
 def _plain(value: Any, defaults: Any) -> Any:
