@@ -30,7 +30,7 @@ def _work(call: modules.Call) -> Json:
                     raise
     # The diff shows the whole spec, and `config` and `env` hold passwords too.
     for side in (resource, run.resource):
-        secrecy.mask(log.redactor, side)
+        secrecy.mask(log.redactor, side or {})
     return {"releases": copied, **log.changes.result(log.redactor, diff=call.diff)}
 
 
