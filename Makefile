@@ -11,6 +11,8 @@ SCENARIO ?= default
 LANES ?= --numprocesses 3 --dist loadgroup
 INSTALL_PLAYBOOK = "$(VENV)/bin/ansible-playbook" -i localhost, steward.operators.install
 
+# Every Ansible task would compile its code anew.
+unexport PYTHONDONTWRITEBYTECODE
 export STEWARD_TOOLS := $(TOOLS)
 export PATH := $(VENV)/bin:$(TOOLS)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(TOOLS)/collections
@@ -87,6 +89,4 @@ $(INSTALLED): requirements.txt requirements-dev.txt constraints.txt wrapper/pypr
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12 $(MAKECMDGOALS)")'
 	test -x "$(VENV)/bin/pip" || $(PYTHON) -m venv --clear "$(VENV)"
 	"$(VENV)/bin/python" -m pip install --quiet --no-compile -r requirements-dev.txt -c constraints.txt -e wrapper
-	@# Every task imports these anew, and where PYTHONDONTWRITEBYTECODE is set it would compile them anew.
-	@env -u PYTHONDONTWRITEBYTECODE "$(VENV)/bin/python" -c 'import ansible.executor.playbook_executor, ansible.plugins.strategy.linear, ansible_runner, kubernetes.dynamic, lark'
 	@touch "$@"

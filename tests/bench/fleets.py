@@ -17,8 +17,9 @@ def under_the_operator(cluster, count):
     api, ns = cluster.api, cluster.api.namespace("fleet")
     for number in range(count):
         api.create(contenders.resource(ns, f"mq-{number}"))
-    with contenders.ours(cluster, ns, "warm") as (operator, meter), meter.peaks() as peak:
-        settling = _until_every_run_is_made(operator, count)
+    with contenders.ours(cluster, ns, "warm") as (operator, meter):
+        with meter.peaks() as peak:
+            settling = _until_every_run_is_made(operator, count)
         reasons = [conditions(obj).get("Ready", {}).get("reason") for obj in api.list("Rabbitmq", ns)]
         assert (reasons, len(api.list("StatefulSet", ns))) == (["Stopped"] * count, count), set(reasons)
         # The time that the operator keeps a run's output.

@@ -123,7 +123,8 @@ class ControlPlane(Managed):
 
     def _spawn(self, name: str, *flags: str) -> Process:
         # A bare environment keeps proxies and ETCD_* settings of the user's shell away.
-        env = {"PATH": f"{self._bin}:{SYSTEM_PATH}"}
+        # Tests are short of CPU and not of memory, so Go collects garbage seldom.
+        env = {"PATH": f"{self._bin}:{SYSTEM_PATH}", "GOGC": "400"}
         self._processes[name] = Process([*self.command_prefix, name, *flags], self.log(name), env=env)
         return self._processes[name]
 

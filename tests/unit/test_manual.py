@@ -11,6 +11,8 @@ from tests.lab.tools import REPO
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
 PACKAGES = sorted(path.name[1:] for path in (REPO / "plugins/module_utils").glob("_[a-z]*") if path.is_dir())
+# A step of Siddhi gives it the reason of upstream's event instead.
+RENAMED = {"InvalidName"}
 GIVERS = ("Waiting", "Refused", "Failed", "Stopped", "Skipped", "warn")
 
 
@@ -42,6 +44,6 @@ def reasons(package):
 @pytest.mark.parametrize("package", [name for name in PACKAGES if name != "oneoff"])
 def test_every_reason_is_explained(package):
     text = "".join(page.read_text() for page in PAGES if page.name.startswith((package, "troubleshooting")))
-    found = {reason for reason in reasons(package) if isinstance(reason, str)}
+    found = {reason for reason in reasons(package) if isinstance(reason, str)} - RENAMED
     assert found
     assert sorted(reason for reason in found if f"`{reason}`" not in text) == []

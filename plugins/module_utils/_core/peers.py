@@ -14,7 +14,7 @@ from .operators import Operator, Settings
 from .report import Report
 
 #: Kind, namespace and name.
-Identity = tuple[str, str | None, str]
+Identity = tuple[str, str | None, str]  # pylint: disable=unsupported-binary-operation
 
 # Nudges end by themselves. This is for a cluster in which somebody keeps undoing them.
 PASSES_EACH = 4

@@ -115,7 +115,9 @@ class _Builder:
         return built
 
     def _inner(self) -> Iterator[Token]:
-        while (token := next(self._stream)).sort != tokens.END:
+        for token in self._stream:
+            if token.sort == tokens.END:
+                return
             yield token
 
     def _items(self, depth: int) -> dict[Any, _Built]:

@@ -66,7 +66,8 @@ def test_text_survives_a_yaml_parser():
     ],
 )
 def test_values_differ_only_where_helm_would_see_it(chart, first, second, same):
-    assert values.differing(chart, first, second) == values.differing(chart, second, first)
+    forth, back = (values.differing(chart, *pair) for pair in ((first, second), (second, first)))
+    assert forth == back
     assert (not values.differing(chart, first, second)) == same
 
 

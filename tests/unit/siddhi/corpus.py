@@ -53,7 +53,7 @@ def mutants(texts, count, seed=0):
     """Each differs from one of the texts in a word or two, outside its comments."""
     rng = random.Random(seed)
     pieces = [[each for each in _PIECE.finditer(text) if not each[0].startswith(("--", "/*"))] for text in texts]
-    for _ in range(count):
+    for _case in range(count):
         (index,) = rng.choices(range(len(texts)), [len(each) for each in pieces])
         text, chosen = texts[index], rng.sample(pieces[index], rng.choice((1, 1, 1, 2)))
         for piece in sorted(chosen, key=lambda each: -each.start()):
@@ -87,5 +87,5 @@ def flows(count, seed=0):
     def chain(link, depth):
         return link.join(step(link, depth) for dummy in range(rng.randint(1, 4)))
 
-    for _ in range(count):
+    for _case in range(count):
         yield f"define stream A(x int); from {chain(rng.choice((' -> ', ', ')), 2)} select x insert into C"

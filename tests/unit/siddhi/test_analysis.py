@@ -38,7 +38,7 @@ def test_a_topic_within_one_app_needs_no_advisory():
 
 def test_a_runner_of_nested_aliases_is_not_spelt_out():
     endless = ["x"]
-    for _ in range(40):
+    for _case in range(40):
         endless = [endless, endless]
     entry = {"name": endless, "type": endless, "namespace": "source"}
     runner = {"refs": [{"ref": entry}], "extensions": [{"extension": entry}]}

@@ -25,10 +25,10 @@ def paths(spec):
 
 def test_each_resource_ends_with_its_own_paths_whatever_the_others_do():
     rng = random.Random(7)
-    for _ in range(200):
+    for _case in range(200):
         spec, asked = {"rules": rng.choice(STARTS)}, {}
         foreign = paths(spec)
-        for _ in range(12):
+        for _step in range(12):
             resource = rng.choice(["a", "a-1", "ab"])
             services = [f"{resource}-{index}" for index in rng.sample([0, 1, 10], rng.randrange(3))]
             asked[resource] = {service: rng.sample([80, 8080, 9], rng.randint(1, 2)) for service in services}

@@ -27,7 +27,7 @@ _MAX_STACK = 10 * MAX_NESTING
 
 _Stack = tuple[int, ...]
 # The terminals chosen so far, as a linked list from the last.
-_Choices = tuple[str, "_Choices"] | None
+_Choices = tuple[str, "_Choices"] | None  # pylint: disable=unsupported-binary-operation
 
 
 def parse(script: Script) -> Node:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 VARIABLE = re.compile(r"\$\{([A-Za-z0-9_]+)\}")
 
 #: Gives the value of a variable that `valueFrom` sets, or None if it cannot be had.
-LookUp = Callable[[str], str | None]
+LookUp = Callable[[str], str | None]  # pylint: disable=unsupported-binary-operation
 
 
 def no_value(name: str) -> None:
