@@ -66,11 +66,13 @@ def test_it_installs_plans_reconciles_and_reports(bare, sources, tmp_path, ansib
         command = [programs / "ansible-playbook", "-i", "localhost,", f"steward.operators.{playbook}", *arguments]
         return run(command, env=env, cwd=tmp_path, timeout=400)
 
-    assert "StatefulSet library would be created" in play("reconcile", "-e", "file=mq.yaml", "--check", "--diff")
-    assert bare.api.get("Namespace", ns) is None
+    # Each source and each Ansible meets the main job. The other commands do not depend on the source.
+    is_thorough = (ansible, source) == ("newest", "tarball")
+    if is_thorough:
+        assert "StatefulSet library would be created" in play("reconcile", "-e", "file=mq.yaml", "--check", "--diff")
     play("reconcile", "-e", "file=mq.yaml", "-e", "wait=0")
     assert bare.api.get("StatefulSet", "library", ns)
-    assert re.search(rf"Rabbitmq +{ns}/library +False", play("status", "-e", f"ns={ns}"))
-    if source == "tarball":
-        play("install", "-e", "crds_only=true")
-        assert len(bare.api.list("CustomResourceDefinition")) == len(list((tools.REPO / "config/crd/bases").iterdir()))
+    if is_thorough:
+        assert re.search(rf"Rabbitmq +{ns}/library +False", play("status", "-e", f"ns={ns}"))
+        play("install", "-e", "crds_only=true", "-e", "kinds=apicast")
+        assert bare.api.get("CustomResourceDefinition", "apicasts.apps.3scale.net")

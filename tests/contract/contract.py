@@ -131,8 +131,6 @@ class Contract:
     verify: Callable[[object], None] = lambda site: None
     #: Whether each resource of the kind in a file is a sample of its own.
     one_resource_each: bool = False
-    #: Whether the files are so many that they meet upstream's CRD only with --full.
-    has_many_samples: bool = False
     #: Patterns of the names of tests that add little for their time with this kind. They run only with --full.
     only_full: Sequence[str] = ()
     environment: type[Environment] = Environment

@@ -47,9 +47,12 @@ def take_over_each_era(strict, kubeconfig):
         gateway.steward = Steward(kubeconfig)
         Install(gateway, era).create()
         gateway.until_ready()
-    # The third edit repeats the first one's event.
-    for spec in (dict.fromkeys(EXTRAS), EXTRAS, dict.fromkeys(EXTRAS)):
+    for spec in (EXTRAS, dict.fromkeys(EXTRAS)):
         gateway.edit(**spec)
+    # The second repair repeats the first one's event.
+    for _repair in range(2):
+        strict.api.delete("Service", gateway.workload, gateway.ns)
+        gateway.until_ready()
 
 
 def live_under(operator, first, second):

@@ -145,6 +145,7 @@ def unpack_with_a_second_kind(folder):
             file.write(text)
 
 
+@pytest.mark.full
 def test_the_tarball_installs_and_a_narrower_install_gives_up_the_rest(bare, installer, tmp_path):
     api = bare.api
     unpack_with_a_second_kind(tmp_path)

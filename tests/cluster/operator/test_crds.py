@@ -99,6 +99,7 @@ def test_a_kind_that_may_not_be_listed_is_named_and_taken_up_once_it_may(cluster
         until(operator, "the first pass", lambda: api.get("StatefulSet", "mq", ns))
 
 
+@pytest.mark.full
 def test_runs_stay_with_the_cluster_that_the_operator_started_on(cluster, api, ns, tmp_path):
     config = yaml.safe_load(cluster.kubeconfig.read_text())
     config["clusters"].append({"name": "other", "cluster": {"server": f"https://{LOOPBACK}:{free_port()}"}})

@@ -10,8 +10,6 @@ import pytest
 from tests.cluster.operator import probes
 from tests.cluster.operator.watching import OUR_RUNNER, runtime_files, until
 
-pytestmark = pytest.mark.runners("warm", "stock")
-
 # Like the stock image's sender, it posts whenever the runtime's own setting is there.
 OTHER_SENDER = """
 import http.client, json, socket
@@ -59,6 +57,7 @@ def operator(api, home, running):
     api.remove_custom_resources(home)
 
 
+@pytest.mark.runners("warm", "stock")
 def test_nothing_of_a_resource_reaches_ansible(cluster, api, home, folder, operator, runner):
     interpreter = folder / "interpreter"
     interpreter.write_text(f"#!/bin/sh\ntouch {folder}/hijacked\n")

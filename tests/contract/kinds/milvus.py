@@ -97,7 +97,6 @@ CONTRACT = Contract(
     own_samples="milvus_*.yaml",
     shared_samples="milvus",
     one_resource_each=True,
-    has_many_samples=True,
     rich=[*_SECRETS, _RICH],
     children=("Deployment", "ConfigMap", "Secret", "Service", "Ingress", "PersistentVolumeClaim"),
     data_kinds=("PersistentVolumeClaim",),
