@@ -8,7 +8,8 @@ IMG ?= steward-operator:0.1.0
 CONTAINER_TOOL ?= docker
 SCENARIO ?= default
 # One process for each lane of tests/lanes.py.
-LANES ?= --numprocesses 3 --dist loadgroup
+LANES ?= --numprocesses 4 --dist loadgroup
+SIDE_BY_SIDE := --no-print-directory --jobs=2
 INSTALL_PLAYBOOK = "$(VENV)/bin/ansible-playbook" -i localhost, steward.operators.install
 
 # Every Ansible task would compile its code anew.
@@ -17,6 +18,7 @@ export STEWARD_TOOLS := $(TOOLS)
 export PATH := $(VENV)/bin:$(TOOLS)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(TOOLS)/collections
 
+.PHONY: checks setup-programs setup-environments
 .PHONY: help demo setup test test-full lint sanity molecule bench manifests run docker-build install uninstall deploy undeploy linked
 
 help: ## List the targets
@@ -27,18 +29,26 @@ demo: $(INSTALLED) ## Reconcile the samples in a throw-away cluster, with a real
 	@"$(VENV)/bin/python" -m tests.demo
 
 setup: $(INSTALLED) ## Install all that test and run need, which then work offline
+	@$(MAKE) $(SIDE_BY_SIDE) setup-programs setup-environments
+
+setup-programs:
 	"$(VENV)/bin/python" -m tests.lab.tools
 	"$(VENV)/bin/python" -m tests.lab.node.base_image
+
+setup-environments:
+	"$(VENV)/bin/python" -m tests.lab.environments
 	"$(VENV)/bin/python" -m tests.lab.siddhi
 	"$(VENV)/bin/python" -c 'from tests.lab import postgresql; postgresql.class_path()'
-	"$(VENV)/bin/python" -m tests.lab.environments
 	"$(VENV)/bin/python" -m tests.sanity.run --prime-venvs
 
-test: lint sanity ## Lint, types and every tier of tests that this machine allows; ARGS go to pytest
+test: checks ## Lint, types and every tier of tests that this machine allows; ARGS go to pytest
 	"$(VENV)/bin/python" -m pytest $(LANES) $(ARGS)
 
-test-full: lint sanity ## The same with the long sweeps
+test-full: checks ## The same with the long sweeps
 	"$(VENV)/bin/python" -m pytest --full $(LANES) $(ARGS)
+
+checks: setup
+	@$(MAKE) $(SIDE_BY_SIDE) --old-file=setup lint sanity
 
 lint: setup ## ruff, mypy, import-linter, ansible-lint, actionlint, and whether deploy/ is stale
 	"$(VENV)/bin/ruff" check

@@ -5,13 +5,17 @@ The lanes are fixed, so a test meets the same neighbours on its cluster in every
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import pytest
 
 from tests.lab.operator import Operator
 
+_KINDS = ("apicast", "milvus", "rabbitmq", "siddhi", "sonataflow")
+
 
 def lane_of(item: pytest.Item) -> str:
-    parts = item.path.parts
+    parts = item.path.relative_to(Path(__file__).parent).parts
     # Operators take turns on their fixed ports, and one node is enough.
     if (
         "operator" in parts[-2:]
@@ -19,4 +23,6 @@ def lane_of(item: pytest.Item) -> str:
         or item.get_closest_marker("node")
     ):
         return "operator"
-    return "contract" if parts[-2] == "contract" else "others"
+    if parts[0] == "contract":
+        return "contract"
+    return "kinds" if parts[0] == "cluster" and parts[1] in _KINDS else "others"

@@ -15,8 +15,9 @@
 
     - name: Converge each kind
       ansible.builtin.include_tasks: "{{ kind_file }}"
-      loop: "{{ query('ansible.builtin.fileglob', playbook_dir ~ '/tasks/kinds/*.yml') | sort }}"
+      loop: "{{ query('ansible.builtin.fileglob', playbook_dir ~ '/tasks/kinds/' ~ kinds ~ '.yml') | sort }}"
       loop_control:
         loop_var: kind_file
       vars:
         step: converge
+        kinds: "{{ lookup('ansible.builtin.env', 'STEWARD_MOLECULE_KINDS') or '*' }}"

@@ -97,6 +97,13 @@ def _as_json(value):
     return json.dumps(json.loads(json.dumps(value), parse_float=lambda text: float(f"{float(text):.4g}")), indent=1)
 
 
+def _save(results, folder):
+    results["verdicts"] = targets.verdicts(results)
+    (folder / "bench.json").write_text(_as_json(results) + "\n")
+    if "edits" in results:
+        (folder / "bench.svg").write_text(chart.svg(results["edits"]))
+
+
 def main():
     options = _options()
     # As in the image, no contender compiles its code anew in each run.
@@ -108,10 +115,7 @@ def main():
             print(f"==> {part}", flush=True)
             results[part] = _PARTS[part](cluster, options)
             print(_as_json(results[part]), flush=True)
-    results["verdicts"] = targets.verdicts(results)
-    (options.output / "bench.json").write_text(_as_json(results) + "\n")
-    if "edits" in results:
-        (options.output / "bench.svg").write_text(chart.svg(results["edits"]))
+            _save(results, options.output)
     print(f"\n{targets.table(results['verdicts'])}\n\nWritten to {options.output}")
 
 

@@ -161,6 +161,7 @@ def test_a_new_kind_is_collected_promptly_and_survives_a_restart(cluster: Contro
     wait_for(lambda: api.get("ConfigMap", "child", ns) is None, 10, "the child to be collected")
 
 
+@pytest.mark.full
 def test_the_operator_starts_and_stops(cluster: ControlPlane, ns: str, tmp_path: Path) -> None:
     playbook = tmp_path / "playbook.yml"
     playbook.write_text("[]")
@@ -174,6 +175,7 @@ def test_the_operator_starts_and_stops(cluster: ControlPlane, ns: str, tmp_path:
 
 
 @pytest.mark.parametrize("version", ["4.2", "3.13", pytest.param("3.8", marks=pytest.mark.full)])
+@pytest.mark.full
 def test_a_broker_logs_requests_and_resets(shared_broker: Callable[[str], Broker], version: str) -> None:
     broker = shared_broker(version)
     assert broker.api("GET", "overview")["rabbitmq_version"].startswith(version)
@@ -244,11 +246,13 @@ def fetch(port: int) -> str | None:
         return None
 
 
+@pytest.mark.full
 def test_a_real_pod_has_logs_and_exec(node_cluster: NodeCluster, web: str) -> None:
     assert node_cluster.kubectl("-n", web, "logs", "web-0") == "started\n"
     assert node_cluster.kubectl("-n", web, "exec", "web-0", "--", "hostname") == "web-0\n"
 
 
+@pytest.mark.full
 def test_a_service_is_reachable_and_named(node_cluster: NodeCluster, web: str) -> None:
     address = node_cluster.api.require("Service", "web", web)["spec"]["clusterIP"]
     with node_cluster.forward(address, 8080) as port:
@@ -273,6 +277,7 @@ def test_port_forward_works_and_is_no_write(node_cluster: NodeCluster, web: str,
     assert not any(record.is_write for record in records)
 
 
+@pytest.mark.full
 def test_a_claim_outlives_its_pod(node_cluster: NodeCluster, web: str) -> None:
     assert node_cluster.api.require("PersistentVolumeClaim", "data-web-0", web)["status"]["phase"] == "Bound"
     node_cluster.kubectl("-n", web, "delete", "pod", "web-0")

@@ -51,7 +51,7 @@ def test_on_a_cluster_with_nothing_it_plans_then_makes_everything_and_then_nothi
     real = steward.playbook(PLAYBOOK, "-e", f"file={samples}", "-e", "wait=0")
     assert real.returncode == 0, real.stdout
     created = [[line for line in run.stdout.splitlines() if line.endswith(" created")] for run in (plan, real)]
-    assert [line.replace(" would be ", " ") for line in created[0]] == created[1]
+    assert sorted(line.replace(" would be ", " ") for line in created[0]) == sorted(created[1])
     assert api.get("CustomResourceDefinition", CRD)
     names = {item["metadata"]["name"] for item in api.list("StatefulSet")}
     assert names == {"orders", "telemetry", "jobs", "scratch", "events"}

@@ -13,7 +13,6 @@ from tests.support import crds
 pytest.register_assert_rewrite("tests.contract.installation", "tests.contract.kstatus")
 
 _PARAMETERS = ("sample", "every_sample", "edit", "variant")
-_ONE_EDIT = ("test_crashes_in_an_edit", "test_a_then_b_equals_b_alone")
 
 
 def pytest_generate_tests(metafunc):
@@ -36,16 +35,11 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize(f"contract,{asked}" if asked else "contract", cases)
 
 
-def _main_edit(contract):
-    return contract.destructive_edit or contract.restarting_edit or next(iter(contract.edits))
-
-
 def pytest_itemcollected(item):
-    """Only with --full do files meet upstream's CRD, and do the slowest tests take every edit."""
+    """Only with --full do files meet upstream's CRD."""
     given = item.callspec.params if hasattr(item, "callspec") else {}
     is_file = given.get("crd") == "upstream_cluster" and given["every_sample"].name != "rich"
-    is_further = "edit" in given and item.originalname in _ONE_EDIT and given["edit"] != _main_edit(given["contract"])
-    if is_file or is_further:
+    if is_file:
         item.add_marker(pytest.mark.full)
     if "contract" in given and any(re.search(pattern, item.name) for pattern in given["contract"].only_full):
         item.add_marker(pytest.mark.full)

@@ -85,6 +85,7 @@ def test_crashes_in_creation_and_deletion(new_site, sample, action, sweep):
 
 
 @pytest.mark.parametrize("sweep", _SWEEPS)
+@pytest.mark.full
 def test_crashes_in_an_edit(new_site, edit, sweep):
     sweep(new_site, None, edit)
 

@@ -29,6 +29,7 @@ def test_drift_is_repaired(site, contract):
         assert snapshots.differences(before, site.snapshot()) == {}, drift
 
 
+@pytest.mark.full
 def test_deleted_children_come_back(site):
     before, secrets = site.snapshot(), site.contract.secrets(site)
     for child in site.owned():
@@ -63,6 +64,7 @@ def test_foreign_fields_survive_every_edit(site, contract):
             assert "sidecar" in [container["name"] for container in template["spec"]["containers"]], name
 
 
+@pytest.mark.full
 def test_a_change_to_the_builder_waits_for_the_next_restart(site, contract, monkeypatch):
     if not contract.builder:
         pytest.skip(f"{contract.kind} has no pods")

@@ -7,6 +7,8 @@ import itertools
 import json
 import re
 
+import pytest
+
 from tests.contract import snapshots
 from tests.contract.contract import Later
 from tests.lab import tools
@@ -14,6 +16,7 @@ from tests.support import crds
 from tests.support.steward import conditions
 
 
+@pytest.mark.full
 def test_a_then_b_equals_b_alone(new_site, contract, edit):
     site = new_site()
     site.settle()

@@ -32,13 +32,16 @@ def test_the_plan_of_a_file_needs_neither_namespace_nor_crd(new_site, contract, 
     (tmp_path / "new.json").write_text(text.replace(NAMESPACE, site.ns))
     steward = Steward(bare.kubeconfig, endpoints=site.environment.options().get("endpoints"))
     arguments = {"src": str(tmp_path), "namespace": site.ns, "crds": str(tools.REPO / "config/crd/bases"), "wait": 0}
+    # The file of one kind may have held another.
+    crd = contract.crd["metadata"]["name"]
+    is_new = not bare.api.get("CustomResourceDefinition", crd)
     mark, outside = bare.audit.mark(), site.environment.mark()
 
     plan = steward.call("reconcile", check=True, diff=True, **arguments)
 
     assert not plan.get("failed"), plan["msg"]
     assert (bare.audit.writes_since(mark), site.environment.writes_since(outside)) == ([], [])
-    assert ("CustomResourceDefinition", contract.crd["metadata"]["name"], "created") in _outcomes(plan)
+    assert (("CustomResourceDefinition", crd, "created") in _outcomes(plan)) == is_new
     assert plan["disruptions"] == []
     assert _outcomes(plan) == _outcomes(steward.call("reconcile", **arguments))
 

@@ -59,7 +59,9 @@ def kind_commands():
 
 @pytest.mark.usefixtures("cluster")
 @pytest.mark.timeout(1200)
-def test_the_default_scenario_passes_and_leaves_no_process(tmp_path):
+@pytest.mark.parametrize("kinds", ["rabbitmq", pytest.param("*", marks=pytest.mark.full)])
+def test_the_default_scenario_passes_and_leaves_no_process(tmp_path, monkeypatch, kinds):
+    monkeypatch.setenv("STEWARD_MOLECULE_KINDS", kinds)
     output = molecule(tmp_path, "test")
     assert re.search(r"Check the status and the workload.*\nok:", output)
     assert processes_naming(tmp_path) == []

@@ -53,6 +53,7 @@ def make(bare, target, *variables):
     )
 
 
+@pytest.mark.full
 def test_from_a_plan_to_an_uninstall_that_leaves_the_brokers(bare, installer):
     api = bare.api
     mark = bare.audit.mark()
@@ -98,6 +99,7 @@ def test_a_wrong_value_is_refused_before_any_request(cluster, steward, variables
     assert cluster.audit.since(mark) == []
 
 
+@pytest.mark.full
 def test_a_foreign_crd_is_replaced_only_when_told_to(bare, installer):
     api = bare.api
     foreign = crds.minimal("rabbitmq.improvado.io", "Rabbitmq")
@@ -110,13 +112,13 @@ def test_a_foreign_crd_is_replaced_only_when_told_to(bare, installer):
     install(installer, crds_only="true", kinds="rabbitmq", state="absent")
     assert bare.audit.writes_since(mark) == []
 
-    install(installer, crds_only="true", replace_crds="true")
+    install(installer, crds_only="true", kinds="rabbitmq", replace_crds="true")
     (ours,) = [obj for obj in kustomized("config/crd") if obj["metadata"]["name"] == CRD[1]]
     assert api.require(*CRD)["spec"] == {**ours["spec"], "conversion": {"strategy": "None"}}
     assert api.require("Rabbitmq", "mq", "default")["metadata"]["uid"] == resource["metadata"]["uid"]
     assert installed(api) == set()
 
-    removal = {"install_state": "absent", "install_crds_only": True}
+    removal = {"install_state": "absent", "install_crds_only": True, "install_kinds": ["rabbitmq"]}
     role = {"ansible.builtin.include_role": {"name": "steward.operators.install"}, "vars": removal}
     narrowed = installer.play([role], module_defaults={"group/kubernetes.core.k8s": {"namespace": "kube-public"}})[0]
     assert "would delete default/mq" in narrowed.stdout
@@ -188,6 +190,7 @@ def test_the_tarball_installs_and_a_narrower_install_gives_up_the_rest(bare, ins
     assert installed(api) == neighbour
 
 
+@pytest.mark.full
 def test_shards_replace_the_one_deployment_and_go_with_the_install(bare, installer):
     def deployments():
         return {obj["metadata"]["name"] for obj in bare.api.list("Deployment", "sharded")}

@@ -11,7 +11,7 @@ from tests.lab.operator import Operator
 from tests.lab.ports import LOOPBACK, free_port
 from tests.lab.waiting import wait_for
 from tests.support import rabbitmq
-from tests.support.install import MONITORING_CRDS, NAME, NAMESPACE, install, may
+from tests.support.install import MONITORING_CRDS, NAME, NAMESPACE, may, planned
 from tests.support.rabbitmq_dumps import Dump
 from tests.support.rabbitmq_site import ALLOW, SimulatedSite, uid
 from tests.support.rights import refusals, used
@@ -38,9 +38,10 @@ def strict(cluster):
     crds = [*MONITORING_CRDS, *(tools.REPO / "config/crd/bases").glob("*.yaml")]
     flags = ["--enable-admission-plugins=OwnerReferencesPermissionEnforcement"]
     with ControlPlane(crds, apiserver_flags=flags) as control_plane:
-        steward = Steward(control_plane.kubeconfig)
-        install(steward, kinds="rabbitmq")
-        install(steward, kinds="rabbitmq", ns=OWN_NAMESPACE, watch_namespaces=OWN_NAMESPACE)
+        for variables in ({}, {"ns": OWN_NAMESPACE, "watch_namespaces": OWN_NAMESPACE}):
+            made = planned(kinds="rabbitmq", **variables)
+            for obj in made.apply:
+                control_plane.api.apply(obj)
         yield control_plane
 
 

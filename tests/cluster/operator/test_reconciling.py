@@ -26,7 +26,7 @@ LONGEST_TIMER_SECONDS = 12
 
 
 @pytest.fixture(scope="module")
-def home(api):
+def home(api, runner):
     name = api.namespace("operator")
     yield name
     api.remove_custom_resources(name)
@@ -51,7 +51,6 @@ def remove(api, ns, operator, *names):
     operator.wait_for(lambda: not api.list("Rabbitmq", ns), 120 + 20 * len(names), "the resources to go")
 
 
-@pytest.mark.runners("warm", "stock")
 def test_a_resource_is_created_edited_repaired_and_deleted(api, home, broker, operator):
     policy = {"name": "cap", "pattern": "{{ 7*7 }}", "definition": {"max-length": 5}}
     spec = {"purgePVC": True, "policies": [policy], "env": [{"name": "T", "value": "{{ 7*7 }}"}]}

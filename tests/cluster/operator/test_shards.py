@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -39,7 +40,7 @@ def test_two_shards_split_a_fleet(cluster, api, ns):
 
     def handled_by(name):
         writes = cluster.audit.writes_since(mark, cluster.username(f"{ns}/{name}"))
-        return {write.name.partition("-")[0] for write in writes if write.name.startswith("mq")}
+        return {re.split("[-.]", write.name)[0] for write in writes if write.name.startswith("mq")}
 
     gold = {name for name, labels in fleet.items() if labels.get("tier") == "gold"}
     assert (handled_by("gold"), handled_by("rest")) == (gold, fleet.keys() - gold)

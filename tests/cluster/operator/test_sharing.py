@@ -54,6 +54,7 @@ def test_it_keeps_to_its_namespaces_and_its_selector(cluster, api, ns):
 
 
 @pytest.mark.usefixtures("namespaces")
+@pytest.mark.full
 def test_a_second_replica_finishes_the_pass_in_which_the_leader_was_killed(cluster, api, ns, broker):
     def replica(broker_address):
         env = {"WATCH_NAMESPACE": ns, "STEWARD_ENDPOINTS": f"*:15672={broker_address}"}

@@ -55,7 +55,7 @@ def run_init_container(api, ns, root):
     ("release", "tag", "password", "vhost"),
     [
         pytest.param("3.8", "3.8.19", "a+b & <c> d: e\\", "shop: a/b", marks=pytest.mark.full, id="3.8"),
-        pytest.param("3.13", "3.13.7", AWKWARD_PASSWORD, "shop:a/b #1", id="3.13"),
+        pytest.param("3.13", "3.13.7", AWKWARD_PASSWORD, "shop:a/b #1", id="3.13", marks=pytest.mark.full),
         pytest.param("4.2", "4.2.5", AWKWARD_PASSWORD, "shop:a/b #1", id="4.2"),
     ],
 )

@@ -93,6 +93,7 @@ def assert_rolls_safely(site, replicas, **change):
     await_one_cluster(site, replicas)
 
 
+@pytest.mark.full
 class TestThreeNodes:
     """These share a cluster, which is slow to form. Each leaves it ready."""
 

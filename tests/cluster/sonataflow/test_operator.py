@@ -114,6 +114,7 @@ def test_twenty_namespaces_follow_the_cluster_platform_and_then_all_runs_stop(cl
 
 
 @pytest.mark.timeout(3600)
+@pytest.mark.full
 def test_an_install_for_some_namespaces_serves_their_platforms_and_shares_nothing(cluster, new_site):
     api, site, near, far = cluster.api, new_site(), new_site("brokers"), new_site("far")
     spaces = [site.ns, near.ns]

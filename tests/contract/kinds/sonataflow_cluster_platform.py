@@ -69,6 +69,6 @@ CONTRACT = Contract(
     upstream_crd=sonataflow.upstream_crd,
     adapt=_with_its_platform,
     # Every change reaches the platforms by the same nudges, and the crashes in a deletion try those.
-    only_full=("crashes.*-(create|target|capabilities)-", "a_then_b.*-capabilities"),
+    only_full=("crashes.*-create-",),
     environment=Platforms,
 )

@@ -184,6 +184,6 @@ CONTRACT = Contract(
     upstream_crd=sonataflow.upstream_crd,
     adapt=lambda documents: json.loads(json.dumps(documents).replace("${BROKER_NAMESPACE}", NAMESPACE)),
     # Its own tests delete children, remove services and finalize. Each file that we ship still meets our CRD.
-    only_full=("crashes.*-delete-", "deleted_children"),
+    only_full=("crashes.*-delete-",),
     environment=Knative,
 )

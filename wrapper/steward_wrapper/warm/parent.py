@@ -18,10 +18,12 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from .. import processes
+from ..runner import EVENTS_SOCKET
 from ..runner.limits import past_deadline
 from ..runner.plan import Plan
 
 _GONE = select.POLLHUP | select.POLLERR
+_CLIENT_IS_GONE = "its client is gone"
 
 
 @dataclass
@@ -77,7 +79,7 @@ class Parent:
         for descriptor in news.keys() & self._clients.keys():
             client = self._clients[descriptor]
             if news[descriptor] & _GONE:
-                self._end(client, "its client is gone")
+                self._end(client, _CLIENT_IS_GONE)
             else:
                 client.has_asked = True
                 self._poll.modify(descriptor, _GONE)
@@ -100,12 +102,21 @@ class Parent:
         # A run adopts its own orphans while it lives, so any other child of ours is what an ended one left.
         processes.kill_descendants(spare={client.pid for client in self._clients.values()} - ended.keys())
         for client in finished:
-            for name in os.listdir(self._plan["runs"]):
-                if name.endswith(f".{client.pid}"):
-                    shutil.rmtree(os.path.join(self._plan["runs"], name), ignore_errors=True)
+            self._remove_files(client)
             code = ended[client.pid]
             fault = f"signal {-code} killed it" if code < 0 else "it crashed" if code else ""
             self._answer(client, client.cause or fault)
+
+    def _remove_files(self, client: _Client) -> None:
+        for name in os.listdir(self._plan["runs"]):
+            ident, pid = name.partition(".")[::2]
+            if pid != str(client.pid):
+                continue
+            # It goes with the runtime, which then cannot remove this.
+            if client.cause == _CLIENT_IS_GONE:
+                with contextlib.suppress(OSError):
+                    os.unlink(EVENTS_SOCKET.format(ident))
+            shutil.rmtree(os.path.join(self._plan["runs"], name), ignore_errors=True)
 
     def _end_overdue(self) -> None:
         for client in list(self._clients.values()):
