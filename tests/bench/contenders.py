@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import shutil
 import sys
 
 from tests.bench.meter import Meter
 from tests.lab import tools
-from tests.lab.operator import ENTRYPOINT, Operator
+from tests.lab.operator import ENTRYPOINT, RUNTIME_FILES, Operator
 from tests.lab.process import Process, scratch
 from tests.support import rabbitmq
 from tests.support.steward import Steward
@@ -44,6 +45,9 @@ def baseline(cluster, ns):
         env = {"WATCH_NAMESPACE": ns, "ANSIBLE_GATHERING": "explicit", "VIRTUAL_ENV": sys.prefix, "TMPDIR": str(folder)}
         with Operator(cluster.kubeconfig, command=command, env=env) as operator:
             yield operator, Meter(operator.process.pid, folder)
+        # The runtime never removes them, and they would count as the next contender's.
+        for left in RUNTIME_FILES.glob(f"runner/*/*/*/{ns}"):
+            shutil.rmtree(left)
 
 
 @contextlib.contextmanager
